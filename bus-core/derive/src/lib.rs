@@ -1,0 +1,1 @@
+//! The Message and Field derives of orbus.

@@ -1,0 +1,1 @@
+//! Topics, schemas, rings and demand: the part of the orbus bus that every node shares.

@@ -1,0 +1,1 @@
+//! A streaming reader of PX4 ULog files.

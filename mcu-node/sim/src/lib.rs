@@ -1,0 +1,1 @@
+//! Runs orbus firmware without hardware: chip models, a virtual clock and faulty links.

@@ -1,0 +1,1 @@
+//! orbus for firmware: the static bus, links, sensors and IMU drivers.

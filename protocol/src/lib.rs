@@ -1,0 +1,1 @@
+//! The bytes that orbus nodes exchange: messages, sample packing and framing.
