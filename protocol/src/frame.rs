@@ -1,0 +1,177 @@
+//! Frames on a byte stream: `0x00`, COBS(body, then its CRC-32C in little-endian order), `0x00`.
+//!
+//! The leading zero ends whatever came before, so text that firmware prints between frames costs
+//! no frame.
+
+use cobs::{CobsEncoder, DecodeResult, DecoderState};
+use crc::{CRC_32_ISCSI, Crc};
+
+/// The bytes of checksum that follow a frame's body.
+pub const CRC_LEN: usize = 4;
+
+const DELIMITER: u8 = 0;
+
+// A static, so that flash holds one copy of the 1 KiB table.
+static CRC_32C: Crc<u32> = Crc::<u32>::new(&CRC_32_ISCSI);
+
+/// The checksum of any body followed by its own checksum.
+const CRC_OF_INTACT_FRAME: u32 = CRC_32_ISCSI.residue ^ CRC_32_ISCSI.xorout;
+
+/// The most bytes that a body of this length takes on the wire, with both delimiters.
+pub const fn encoded_len(body_len: usize) -> usize {
+    let checked_len = body_len.saturating_add(CRC_LEN);
+    checked_len.saturating_add(cobs::max_encoding_overhead(checked_len) + 2)
+}
+
+/// Writes `body` to `out` as a frame and returns its length, or `None` if `out` is too small.
+///
+/// [`encoded_len`] bytes are always enough.
+pub fn encode(body: &[u8], out: &mut [u8]) -> Option<usize> {
+    let (opening, rest) = out.split_first_mut()?;
+    *opening = DELIMITER;
+    let mut encoder = CobsEncoder::new(rest);
+    encoder.push(body).ok()?;
+    encoder.push(&CRC_32C.checksum(body).to_le_bytes()).ok()?;
+    let stuffed_len = encoder.finalize();
+    *rest.get_mut(stuffed_len)? = DELIMITER;
+    Some(stuffed_len + 2)
+}
+
+/// What a [`Decoder`] found between two delimiters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Chunk<'a> {
+    /// The body of a frame whose checksum is right.
+    Frame(&'a [u8]),
+    /// Not a frame, but printable UTF-8, which may hold tabs, line ends and ANSI escapes.
+    /// Text that outgrows the buffer comes in several chunks, split between characters.
+    Text(&'a [u8]),
+    /// This many bytes were damaged, or too long for the buffer.
+    Noise(usize),
+}
+
+/// Splits a byte stream into frames, text and noise, however its reads are cut.
+#[derive(Debug)]
+pub struct Decoder<B> {
+    buffer: B,
+    progress: Progress,
+}
+
+impl<B> Decoder<B> {
+    /// Makes a decoder over `buffer`, which needs [`encoded_len`] bytes for the longest body.
+    pub const fn new(buffer: B) -> Self {
+        Self {
+            buffer,
+            progress: Progress::START,
+        }
+    }
+
+    /// Forgets the bytes fed since the last chunk, as when a port is reopened.
+    pub fn reset(&mut self) {
+        self.progress = Progress::START;
+    }
+}
+
+impl<B: AsMut<[u8]> + AsRef<[u8]>> Decoder<B> {
+    /// Consumes `input` up to the end of the next chunk, or all of it if none ends there.
+    ///
+    /// Returns the bytes consumed and the chunk. Call it again with the rest of the input.
+    pub fn feed(&mut self, input: &[u8]) -> (usize, Option<Chunk<'_>>) {
+        self.progress.feed(self.buffer.as_mut(), input)
+    }
+}
+
+/// The decoder apart from its storage, so that its code is not repeated for each kind of buffer.
+#[derive(Debug)]
+struct Progress {
+    /// The bytes of the current chunk so far. Those beyond the buffer are only counted.
+    len: usize,
+    /// The bytes at the front of the buffer that the last call handed out as text.
+    delivered: usize,
+}
+
+impl Progress {
+    const START: Self = Self {
+        len: 0,
+        delivered: 0,
+    };
+
+    fn feed<'a>(&mut self, buffer: &'a mut [u8], input: &[u8]) -> (usize, Option<Chunk<'a>>) {
+        self.drop_delivered(buffer);
+        for (index, &byte) in input.iter().enumerate() {
+            if byte == DELIMITER {
+                let len = core::mem::take(&mut self.len);
+                if len > 0 {
+                    let chunk = buffer.get_mut(..len).map_or(Chunk::Noise(len), classify);
+                    return (index + 1, Some(chunk));
+                }
+                continue;
+            }
+            if let Some(slot) = buffer.get_mut(self.len) {
+                *slot = byte;
+            }
+            self.len = self.len.saturating_add(1);
+            // A frame never fills the buffer, whose size allows for delimiters that are not stored.
+            if self.len == buffer.len()
+                && let Some(text_len @ 1..) = whole_characters_len(buffer)
+            {
+                self.delivered = text_len;
+                return (index + 1, buffer.get(..text_len).map(Chunk::Text));
+            }
+        }
+        (input.len(), None)
+    }
+
+    /// Keeps only the start of a character that the end of the buffer cut short.
+    fn drop_delivered(&mut self, buffer: &mut [u8]) {
+        let delivered = core::mem::take(&mut self.delivered);
+        if let Some((front, kept)) = buffer.split_at_mut_checked(delivered) {
+            // At most three bytes move, which is not worth linking `memmove` for.
+            front
+                .iter_mut()
+                .zip(kept)
+                .for_each(|(to, from)| *to = *from);
+            self.len -= delivered;
+        }
+    }
+}
+
+fn classify(stuffed: &mut [u8]) -> Chunk<'_> {
+    let len = stuffed.len();
+    // Decoding in place would spoil text, and a frame can happen to be printable.
+    if whole_characters_len(stuffed) == Some(len) && !has_valid_crc(stuffed) {
+        return Chunk::Text(stuffed);
+    }
+    decode_in_place(stuffed).map_or(Chunk::Noise(len), Chunk::Frame)
+}
+
+fn decode_in_place(stuffed: &mut [u8]) -> Option<&[u8]> {
+    let len = cobs::decode_in_place(stuffed).ok()?;
+    let (body, crc) = stuffed.get(..len)?.split_last_chunk::<CRC_LEN>()?;
+    (CRC_32C.checksum(body) == u32::from_le_bytes(*crc)).then_some(body)
+}
+
+/// Slower than [`decode_in_place`], but leaves the bytes as they are.
+fn has_valid_crc(stuffed: &[u8]) -> bool {
+    let mut cobs = DecoderState::Idle;
+    let mut digest = CRC_32C.digest();
+    for &byte in stuffed {
+        if let Ok(DecodeResult::DataContinue(decoded)) = cobs.feed(byte) {
+            digest.update(&[decoded]);
+        }
+    }
+    digest.finalize() == CRC_OF_INTACT_FRAME
+}
+
+/// If `bytes` is printable text, its length without an unfinished last character.
+fn whole_characters_len(bytes: &[u8]) -> Option<usize> {
+    const ESCAPE: u8 = 0x1b;
+    let is_printable =
+        |byte: &u8| !byte.is_ascii_control() || matches!(*byte, b'\t' | b'\n' | b'\r' | ESCAPE);
+    if !bytes.iter().all(is_printable) {
+        return None;
+    }
+    match core::str::from_utf8(bytes) {
+        Ok(text) => Some(text.len()),
+        Err(error) => error.error_len().is_none().then_some(error.valid_up_to()),
+    }
+}
