@@ -89,7 +89,8 @@ impl Counter {
         if magnitude > 21 {
             return None;
         }
-        // The top half of the product is 2^16 too small, and each factor is 2^(150 - exponent) too large.
+        // Value times inverse, in half counts. Each significand is 2^(150 - exponent) too large and
+        // the product's top word is 2^16 too small, so the shift is 300 - 16 - 1 less the exponents.
         let product = u64::from(significand(bits) << 8) * u64::from(significand(inverse) << 8);
         let halves =
             ((product >> 32) as u32).checked_shr(283 - exponent(bits) - exponent(inverse))?;
