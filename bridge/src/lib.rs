@@ -1,1 +1,2 @@
 //! The state machine of one orbus link.
+#![no_std]

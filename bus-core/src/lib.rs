@@ -1,1 +1,88 @@
-//! Topics, schemas, rings and demand: the part of the orbus bus that every node shares.
+//! The part of the orbus bus that every node shares: messages, topics, rings, demand and requests.
+//!
+//! A crate of message types depends on this crate alone. Programs use `orbus-host` on Linux and
+//! `orbus-mcu` in firmware, which supply a [`platform::Platform`] and name the handles without it.
+//!
+//! ```
+//! use orbus_core::{Message, Topic};
+//!
+//! #[derive(Message, Clone, Copy)]
+//! pub struct Battery {
+//!     pub timestamp: u64,
+//!     #[orbus(unit = "V")]
+//!     pub voltage: f32,
+//!     pub charging: bool,
+//! }
+//! pub const BATTERY: Topic<Battery> = Topic::new("battery").retained();
+//! ```
+#![no_std]
+
+#[cfg(feature = "alloc")]
+extern crate alloc;
+extern crate self as orbus_core;
+
+mod attach;
+mod block;
+mod bus;
+mod error;
+mod fault;
+mod handle;
+mod import;
+mod mailbox;
+mod message;
+mod name;
+pub mod platform;
+mod publisher;
+mod reader;
+mod request;
+mod retained;
+mod ring;
+pub mod schema;
+pub mod sensors;
+mod state;
+mod subscriber;
+mod subscription;
+mod sync;
+mod tap;
+mod thinner;
+mod topic;
+mod wake;
+mod writer;
+
+pub use bus::Bus;
+pub use error::{Capacity, Error, Mismatch};
+pub use handle::Handle;
+pub use heapless;
+pub use message::{Field, Message};
+pub use name::{MAX_NODE_NAME, MAX_TOPIC_NAME, NodeName, TopicName};
+pub use orbus_derive::{Field, Message};
+pub use publisher::{Publication, Publisher, RawPublisher};
+pub use request::{DeviceInfo, MAX_PAYLOAD, Payload, Refusal, Request, RequestKind, Ticket};
+pub use state::{Demand, Instance, State};
+pub use subscriber::{RawSubscriber, SampleBuffer, Subscriber};
+pub use subscription::Subscription;
+pub use topic::{Definition, MAX_INSTANCES, MAX_QUEUE, Retention, Settings, Topic};
+
+/// What a bridge needs beyond an ordinary client. Programs have no use for it.
+pub mod link {
+    pub use crate::attach::{Attachment, Claim, attach, attach_to};
+    pub use crate::block::{MAX_SCALES, Origin, Role, ScaledFields, Scales, Via};
+    pub use crate::fault::post_fault;
+    pub use crate::import::Import;
+    pub use crate::name::{hash_name, is_node_name, split_address, truncated};
+    pub use crate::reader::Mark;
+    pub use crate::request::Call;
+    pub use crate::retained::{Kept, Stamp, kept, withhold};
+    pub use crate::state::Census;
+    pub use crate::tap::Tap;
+}
+
+/// What every node crate offers under the same name.
+#[doc(hidden)]
+pub mod shared {
+    pub use crate::{
+        Capacity, Definition, Demand, DeviceInfo, Error, Field, Instance, MAX_INSTANCES, MAX_NODE_NAME, MAX_PAYLOAD,
+        MAX_QUEUE, MAX_TOPIC_NAME, Message, Mismatch, NodeName, Payload, Refusal, Request, RequestKind, Retention,
+        SampleBuffer, Settings, State, Ticket, Topic, TopicName, heapless, schema, sensors,
+    };
+}

@@ -1,1 +1,32 @@
 //! orbus for firmware: the static bus, links, sensors and IMU drivers.
+//!
+//! It needs no allocator, no particular executor and no compare-and-swap. The firmware supplies a
+//! [`Clock`] and an implementation of `critical-section`.
+#![no_std]
+
+extern crate self as orbus_mcu;
+
+mod arena;
+mod clock;
+mod platform;
+mod sensor;
+mod static_bus;
+
+pub use clock::{Clock, sleep_until};
+pub use orbus_core::shared::*;
+pub use platform::Mcu;
+pub use sensor::{Output, Plan, Sensor, SensorError, run_sensor};
+pub use static_bus::StaticBus;
+
+/// The bus of this core, as [`StaticBus::start`] returns it. It is a pointer, so copy it freely.
+pub type Bus = orbus_core::Bus<Mcu>;
+/// Observes an instance, and makes requests.
+pub type Handle = orbus_core::Handle<Mcu>;
+/// Publishes samples of type `T`.
+pub type Publisher<T> = orbus_core::Publisher<Mcu, T>;
+/// Publishes samples as bytes.
+pub type RawPublisher = orbus_core::RawPublisher<Mcu>;
+/// Receives samples of type `T`.
+pub type Subscriber<T> = orbus_core::Subscriber<Mcu, T>;
+/// Receives samples as bytes.
+pub type RawSubscriber = orbus_core::RawSubscriber<Mcu>;

@@ -59,10 +59,7 @@ pub struct Decoder<B> {
 impl<B> Decoder<B> {
     /// Makes a decoder over `buffer`, which needs [`encoded_len`] bytes for the longest body.
     pub const fn new(buffer: B) -> Self {
-        Self {
-            buffer,
-            progress: Progress::START,
-        }
+        Self { buffer, progress: Progress::START }
     }
 
     /// Forgets the bytes fed since the last chunk, as when a port is reopened.
@@ -90,10 +87,7 @@ struct Progress {
 }
 
 impl Progress {
-    const START: Self = Self {
-        len: 0,
-        delivered: 0,
-    };
+    const START: Self = Self { len: 0, delivered: 0 };
 
     fn feed<'a>(&mut self, buffer: &'a mut [u8], input: &[u8]) -> (usize, Option<Chunk<'a>>) {
         self.drop_delivered(buffer);
@@ -126,10 +120,7 @@ impl Progress {
         let delivered = core::mem::take(&mut self.delivered);
         if let Some((front, kept)) = buffer.split_at_mut_checked(delivered) {
             // At most three bytes move, which is not worth linking `memmove` for.
-            front
-                .iter_mut()
-                .zip(kept)
-                .for_each(|(to, from)| *to = *from);
+            front.iter_mut().zip(kept).for_each(|(to, from)| *to = *from);
             self.len -= delivered;
         }
     }
@@ -165,8 +156,7 @@ fn has_valid_crc(stuffed: &[u8]) -> bool {
 /// If `bytes` is printable text, its length without an unfinished last character.
 fn whole_characters_len(bytes: &[u8]) -> Option<usize> {
     const ESCAPE: u8 = 0x1b;
-    let is_printable =
-        |byte: &u8| !byte.is_ascii_control() || matches!(*byte, b'\t' | b'\n' | b'\r' | ESCAPE);
+    let is_printable = |byte: &u8| !byte.is_ascii_control() || matches!(*byte, b'\t' | b'\n' | b'\r' | ESCAPE);
     if !bytes.iter().all(is_printable) {
         return None;
     }

@@ -51,11 +51,7 @@ fn frames_in(stream: &[u8], read_len: usize) -> Vec<Vec<u8>> {
 }
 
 fn bodies() -> impl Strategy<Value = Vec<u8>> {
-    prop_oneof![
-        vec(any::<u8>(), 0..=MAX_BODY),
-        vec(0..3_u8, 0..20),
-        vec(1..=255_u8, 245..260),
-    ]
+    prop_oneof![vec(any::<u8>(), 0..=MAX_BODY), vec(0..3_u8, 0..20), vec(1..=255_u8, 245..260),]
 }
 
 #[test]
@@ -63,10 +59,7 @@ fn golden_frames() {
     assert_eq!(framed(b""), [0, 1, 1, 1, 1, 1, 0]);
     // 0xe3069283 is the published check value of CRC-32C.
     assert_eq!(framed(b"123456789"), b"\0\x0e123456789\x83\x92\x06\xe3\0");
-    assert_eq!(
-        framed(&[0x11, 0x00, 0x22]),
-        [0x00, 0x02, 0x11, 0x06, 0x22, 0xa7, 0xb2, 0x01, 0x74, 0x00]
-    );
+    assert_eq!(framed(&[0x11, 0x00, 0x22]), [0x00, 0x02, 0x11, 0x06, 0x22, 0xa7, 0xb2, 0x01, 0x74, 0x00]);
 }
 
 #[test]
@@ -94,11 +87,7 @@ fn a_printable_frame_is_a_frame() {
 fn text_and_noise_are_told_apart() {
     let text = "\x1b[31mhot:\t85 °C\x1b[0m\r\n";
     let stream = [text.as_bytes(), &framed(b"a"), b"\xff\x02\x03\0\0"].concat();
-    let expected = [
-        Found::Text(text.into()),
-        Found::Frame(b"a".into()),
-        Found::Noise(3),
-    ];
+    let expected = [Found::Text(text.into()), Found::Frame(b"a".into()), Found::Noise(3)];
     assert_eq!(decode(&stream, 64, 5), expected);
 }
 
@@ -121,10 +110,7 @@ fn reset_forgets_half_a_frame() {
     let mut decoder = Decoder::new([0; encoded_len(4)]);
     assert_eq!(decoder.feed(&wire[..5]), (5, None));
     decoder.reset();
-    assert_eq!(
-        decoder.feed(&wire),
-        (wire.len(), Some(Chunk::Frame(b"body")))
-    );
+    assert_eq!(decoder.feed(&wire), (wire.len(), Some(Chunk::Frame(b"body"))));
 }
 
 proptest! {

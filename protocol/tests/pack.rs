@@ -2,9 +2,7 @@
 
 use std::f32::consts::TAU;
 
-use orbus_protocol::pack::{
-    Column, MAX_ROWS, Malformed, Scale, TooBig, max_lone_len, pack, unpack,
-};
+use orbus_protocol::pack::{Column, MAX_ROWS, Malformed, Scale, TooBig, max_lone_len, pack, unpack};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
@@ -28,31 +26,14 @@ fn row_size(columns: &[Column]) -> usize {
 
 fn pack_into(columns: &[Column], rows: &[u8], base: u64, len: usize) -> Result<Vec<u8>, TooBig> {
     let mut out = vec![0xaa; len];
-    let len = pack(
-        columns.iter().copied(),
-        row_size(columns),
-        rows,
-        base,
-        &mut out,
-    )?;
+    let len = pack(columns.iter().copied(), row_size(columns), rows, base, &mut out)?;
     out.truncate(len);
     Ok(out)
 }
 
-fn unpack_rows(
-    columns: &[Column],
-    input: &[u8],
-    base: u64,
-    len: usize,
-) -> Result<(Vec<u8>, usize), Malformed> {
+fn unpack_rows(columns: &[Column], input: &[u8], base: u64, len: usize) -> Result<(Vec<u8>, usize), Malformed> {
     let mut rows = vec![0xaa; len];
-    let consumed = unpack(
-        columns.iter().copied(),
-        row_size(columns),
-        input,
-        base,
-        &mut rows,
-    )?;
+    let consumed = unpack(columns.iter().copied(), row_size(columns), input, base, &mut rows)?;
     Ok((rows, consumed))
 }
 
@@ -93,9 +74,8 @@ fn imu_bytes_per_sample(axis: Scale, gravity: f32, vibration: f32, batch_rows: u
         let mut rows = Vec::new();
         for sample in samples {
             let sway = (sample as f32 / 300.0).sin();
-            let [x, y, z] = [sway, -sway, gravity].map(|motion| {
-                axis.value(((motion + vibration * gaussian(&mut rng)) / axis.step).round() as i32)
-            });
+            let [x, y, z] = [sway, -sway, gravity]
+                .map(|motion| axis.value(((motion + vibration * gaussian(&mut rng)) / axis.step).round() as i32));
             let temperature = (2000.0 + 20.0 * sway + 4.0 * gaussian(&mut rng)) as i32;
             let time = BASE_TIME + sample * 1000 + rng.random_range(0..=2) - 1;
             rows.extend(imu_row(time, [x, y, z, TEMPERATURE.value(temperature)]));
@@ -109,30 +89,17 @@ fn imu_bytes_per_sample(axis: Scale, gravity: f32, vibration: f32, batch_rows: u
 fn golden_lone_row() {
     let columns = [Column::Time, Column::Float(Some(scale(0.5, 0.0))), BYTE];
     let row = [&9_900_u64.to_le_bytes()[..], &1.5_f32.to_le_bytes(), &[200]].concat();
-    assert_eq!(
-        packed(&columns, &row, 10_000),
-        [0x47, 0xc7, 0x87, 0x90, 0x01]
-    );
+    assert_eq!(packed(&columns, &row, 10_000), [0x47, 0xc7, 0x87, 0x90, 0x01]);
 }
 
 #[test]
 fn golden_batch() {
     let columns = [Column::Time, Column::Float(Some(scale(0.5, 0.0))), BYTE];
-    let rows: Vec<u8> = [
-        (6_000_u64, 1.5_f32),
-        (7_001, -1.0),
-        (8_000, 2.0),
-        (9_000, 0.0),
-    ]
-    .iter()
-    .flat_map(|(time, value)| [&time.to_le_bytes()[..], &value.to_le_bytes(), &[1]].concat())
-    .collect();
-    assert_eq!(
-        packed(&columns, &rows, 10_000),
-        [
-            0xdf, 0x7e, 0x7e, 0x39, 0x2f, 0xa4, 0x89, 0xa3, 0xb0, 0x22, 0x00
-        ]
-    );
+    let rows: Vec<u8> = [(6_000_u64, 1.5_f32), (7_001, -1.0), (8_000, 2.0), (9_000, 0.0)]
+        .iter()
+        .flat_map(|(time, value)| [&time.to_le_bytes()[..], &value.to_le_bytes(), &[1]].concat())
+        .collect();
+    assert_eq!(packed(&columns, &rows, 10_000), [0xdf, 0x7e, 0x7e, 0x39, 0x2f, 0xa4, 0x89, 0xa3, 0xb0, 0x22, 0x00]);
 }
 
 #[test]
@@ -142,14 +109,9 @@ fn golden_raw_batch() {
 
 #[test]
 fn imu_samples_keep_to_their_sizes() {
-    for (rows, accel_limit, gyro_limit) in [
-        (1, 11.2, 10.6),
-        (2, 10.0, 9.4),
-        (4, 8.8, 7.9),
-        (10, 6.7, 5.9),
-        (32, 5.8, 5.0),
-        (255, 5.6, 4.8),
-    ] {
+    for (rows, accel_limit, gyro_limit) in
+        [(1, 11.2, 10.6), (2, 10.0, 9.4), (4, 8.8, 7.9), (10, 6.7, 5.9), (32, 5.8, 5.0), (255, 5.6, 4.8)]
+    {
         let accel = imu_bytes_per_sample(ACCEL, 9.81, 2.0, rows);
         let gyro = imu_bytes_per_sample(GYRO, 0.0, 0.1, rows);
         println!("{rows} rows: accelerometer {accel:.2}, gyroscope {gyro:.2} bytes a sample");
@@ -165,9 +127,8 @@ fn arbitrary_floats_keep_to_their_sizes() {
         for time in BASE_TIME - 4000..=BASE_TIME + 4000 {
             assert!(packed(&columns, &imu_row(time, floats()), BASE_TIME).len() <= 19);
         }
-        let rows: Vec<u8> = (0..32)
-            .flat_map(|index| imu_row(BASE_TIME - 32_000 + index * 1000 + index % 3, floats()))
-            .collect();
+        let rows: Vec<u8> =
+            (0..32).flat_map(|index| imu_row(BASE_TIME - 32_000 + index * 1000 + index % 3, floats())).collect();
         assert!(packed(&columns, &rows, BASE_TIME).len() <= 17 * 32);
     }
 }
@@ -182,17 +143,8 @@ fn unset_times_and_absent_readings_cost_little() {
 fn a_float_off_the_scale_comes_back_exactly() {
     let off_grid = f32::from_bits(ACCEL.value(7).to_bits() + 1);
     let signalling_nan = f32::from_bits(0xff80_0001);
-    for odd in [
-        -0.0,
-        f32::INFINITY,
-        f32::NAN,
-        signalling_nan,
-        off_grid,
-        f32::MAX,
-    ] {
-        let rows = [ACCEL.value(6), odd, ACCEL.value(8)]
-            .map(f32::to_le_bytes)
-            .concat();
+    for odd in [-0.0, f32::INFINITY, f32::NAN, signalling_nan, off_grid, f32::MAX] {
+        let rows = [ACCEL.value(6), odd, ACCEL.value(8)].map(f32::to_le_bytes).concat();
         let with_scale = packed(&[Column::Float(Some(ACCEL))], &rows, 0);
         assert_eq!(with_scale, packed(&[Column::Float(None)], &rows, 0));
     }
@@ -202,9 +154,7 @@ fn a_float_off_the_scale_comes_back_exactly() {
 fn wide_counts_travel_as_counts() {
     let pressure = scale(1.0 / 40.96, 0.0);
     for first in (4_000_000..8_000_000).step_by(9973) {
-        let rows: Vec<u8> = (first..first + 32)
-            .flat_map(|count| pressure.value(count).to_le_bytes())
-            .collect();
+        let rows: Vec<u8> = (first..first + 32).flat_map(|count| pressure.value(count).to_le_bytes()).collect();
         assert!(packed(&[Column::Float(Some(pressure))], &rows, 0).len() <= 6);
     }
 }
@@ -217,27 +167,14 @@ fn a_counter_that_wraps_costs_no_more() {
 
 #[test]
 fn counts_for_a_column_without_a_scale_are_malformed() {
-    let wire = packed(
-        &[Column::Float(Some(ACCEL))],
-        &ACCEL.value(3).to_le_bytes(),
-        0,
-    );
-    assert_eq!(
-        unpack_rows(&[Column::Float(None)], &wire, 0, 4),
-        Err(Malformed)
-    );
+    let wire = packed(&[Column::Float(Some(ACCEL))], &ACCEL.value(3).to_le_bytes(), 0);
+    assert_eq!(unpack_rows(&[Column::Float(None)], &wire, 0, 4), Err(Malformed));
 }
 
 fn any_column() -> impl Strategy<Value = Column> {
     let any_float = || any::<u32>().prop_map(f32::from_bits);
     let scales = prop_oneof![
-        select(vec![
-            ACCEL,
-            TEMPERATURE,
-            scale(0.0, 1.0),
-            scale(-1.0, -0.0),
-            scale(f32::NAN, 0.0)
-        ]),
+        select(vec![ACCEL, TEMPERATURE, scale(0.0, 1.0), scale(-1.0, -0.0), scale(f32::NAN, 0.0)]),
         (any_float(), any_float()).prop_map(|(step, offset)| scale(step, offset)),
     ];
     prop_oneof![

@@ -19,12 +19,7 @@ pub(super) struct BitWriter<'a> {
 
 impl<'a> BitWriter<'a> {
     pub fn new(out: &'a mut [u8]) -> Self {
-        Self {
-            out,
-            flushed_bytes: 0,
-            pending: 0,
-            pending_bits: 0,
-        }
+        Self { out, flushed_bytes: 0, pending: 0, pending_bits: 0 }
     }
 
     pub fn flag(&mut self, flag: bool) {
@@ -84,12 +79,7 @@ pub(super) struct BitReader<'a> {
 
 impl<'a> BitReader<'a> {
     pub fn new(input: &'a [u8]) -> Self {
-        Self {
-            input,
-            loaded_bytes: 0,
-            unread: 0,
-            unread_bits: 0,
-        }
+        Self { input, loaded_bytes: 0, unread: 0, unread_bits: 0 }
     }
 
     pub fn flag(&mut self) -> bool {

@@ -51,12 +51,7 @@ pub(super) fn write_columns(
 }
 
 /// Fills `values` with times relative to `base_time`, unless one is too far from it.
-fn load_times(
-    rows: ChunksExact<u8>,
-    offset: usize,
-    base_time: u64,
-    values: &mut [i32],
-) -> Option<()> {
+fn load_times(rows: ChunksExact<u8>, offset: usize, base_time: u64, values: &mut [i32]) -> Option<()> {
     for (value, row) in values.iter_mut().zip(rows) {
         let time = u64::from_le_bytes(*field(row, offset)?);
         *value = i32::try_from(time.wrapping_sub(base_time) as i64).ok()?;
@@ -65,12 +60,7 @@ fn load_times(
 }
 
 /// Fills `values` with counts, unless a float is off the scale.
-fn load_counts(
-    rows: ChunksExact<u8>,
-    offset: usize,
-    counter: &Counter,
-    values: &mut [i32],
-) -> Option<()> {
+fn load_counts(rows: ChunksExact<u8>, offset: usize, counter: &Counter, values: &mut [i32]) -> Option<()> {
     for (value, row) in values.iter_mut().zip(rows) {
         *value = counter.count(u32::from_le_bytes(*field(row, offset)?))?;
     }
@@ -78,12 +68,7 @@ fn load_counts(
 }
 
 /// Writes one word of each row: as a series if that is shorter, or else verbatim.
-fn write_word(
-    writer: &mut BitWriter,
-    rows: ChunksExact<u8>,
-    word: Word,
-    values: &mut [i32],
-) -> Option<()> {
+fn write_word(writer: &mut BitWriter, rows: ChunksExact<u8>, word: Word, values: &mut [i32]) -> Option<()> {
     for (value, row) in values.iter_mut().zip(rows) {
         *value = word.load(row)?;
     }
@@ -93,16 +78,12 @@ fn write_word(
         series.write(writer);
     } else {
         Form::Verbatim.write(writer);
-        writer.fields(
-            values.iter().map(|&value| low_bits(value as u32, width)),
-            width,
-        );
+        writer.fields(values.iter().map(|&value| low_bits(value as u32, width)), width);
     }
     Some(())
 }
 
 /// Plans a series if, with its longer tag, it beats `verbatim_bits` for each row.
 fn plan_if_shorter(values: &[i32], word_bits: u32, verbatim_bits: u32) -> Option<Series<'_>> {
-    Series::plan(values, word_bits)
-        .filter(|series| series.bits + 1 < verbatim_bits * values.len() as u32)
+    Series::plan(values, word_bits).filter(|series| series.bits + 1 < verbatim_bits * values.len() as u32)
 }

@@ -21,10 +21,7 @@ impl Scale {
 }
 
 /// Whether each float operation is a library call. Both ways of counting work everywhere.
-const SOFT_FLOAT: bool = cfg!(all(
-    target_os = "none",
-    any(target_abi = "eabi", target_arch = "riscv32")
-));
+const SOFT_FLOAT: bool = cfg!(all(target_os = "none", any(target_abi = "eabi", target_arch = "riscv32")));
 
 /// The inverse of [`Scale::value`].
 pub(super) struct Counter {
@@ -34,10 +31,7 @@ pub(super) struct Counter {
 
 impl Counter {
     pub fn new(scale: Scale) -> Self {
-        Self {
-            scale,
-            counts_per_unit: 1.0 / scale.step,
-        }
+        Self { scale, counts_per_unit: 1.0 / scale.step }
     }
 
     /// A count whose value has exactly these bits.
@@ -58,11 +52,7 @@ impl Counter {
         }
         let estimate = (value - self.scale.offset) * self.counts_per_unit;
         let nearest = (estimate + 0.5_f32.copysign(estimate)) as i32;
-        if self.scale.value(nearest).to_bits() == bits {
-            Some(nearest)
-        } else {
-            self.count_beside(nearest, bits)
-        }
+        if self.scale.value(nearest).to_bits() == bits { Some(nearest) } else { self.count_beside(nearest, bits) }
     }
 
     /// Above 22 bits, as from a barometer, rounding can put the estimate on a neighbour.
@@ -92,8 +82,7 @@ impl Counter {
         // Value times inverse, in half counts. Each significand is 2^(150 - exponent) too large and
         // the product's top word is 2^16 too small, so the shift is 300 - 16 - 1 less the exponents.
         let product = u64::from(significand(bits) << 8) * u64::from(significand(inverse) << 8);
-        let halves =
-            ((product >> 32) as u32).checked_shr(283 - exponent(bits) - exponent(inverse))?;
+        let halves = ((product >> 32) as u32).checked_shr(283 - exponent(bits) - exponent(inverse))?;
         let count = halves.div_ceil(2);
 
         // The count is within two steps of the value, so the low 32 bits hold the whole error.
@@ -106,11 +95,7 @@ impl Counter {
         // A product rounds to the nearest float, and to the even one in a tie.
         let rounds_to_value = 2 * error.unsigned_abs() + (bits & 1) <= 1 << magnitude;
         let is_negative = ((bits ^ step) as i32) < 0;
-        rounds_to_value.then_some(if is_negative {
-            -(count as i32)
-        } else {
-            count as i32
-        })
+        rounds_to_value.then_some(if is_negative { -(count as i32) } else { count as i32 })
     }
 }
 
@@ -142,9 +127,7 @@ mod tests {
             let step = f32::from_bits(step.wrapping_add_signed(rng.random_range(-1..=1)));
             let scale = Scale { step, offset: 0.0 };
             let on_grid = scale.value(rng.random::<i32>() >> rng.random_range(6..32));
-            let near_grid = on_grid
-                .to_bits()
-                .wrapping_add_signed(rng.random_range(-1..=1));
+            let near_grid = on_grid.to_bits().wrapping_add_signed(rng.random_range(-1..=1));
             for bits in [near_grid, rng.random()] {
                 if let Some(count) = Counter::new(scale).count_with_integers(bits) {
                     assert_eq!(scale.value(count).to_bits(), bits, "{scale:?} {count}");
@@ -160,9 +143,8 @@ mod tests {
         for step in [16.0 * 9.80665 / 32768.0, -0.001_065_264_4, 1.0 / 256.0] {
             let scale = Scale { step, offset: 0.0 };
             let counter = Counter::new(scale);
-            let missed = (-32768..32768)
-                .filter(|&n| counter.count_with_integers(scale.value(n).to_bits()) != Some(n))
-                .count();
+            let missed =
+                (-32768..32768).filter(|&n| counter.count_with_integers(scale.value(n).to_bits()) != Some(n)).count();
             assert!(missed < 40, "{scale:?} missed {missed}");
         }
     }

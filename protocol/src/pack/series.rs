@@ -34,14 +34,7 @@ impl<'a> Series<'a> {
         }
 
         let span = Span::new(least, greatest);
-        let mut series = Self {
-            first,
-            rest,
-            spare_bits,
-            by_difference: false,
-            span,
-            bits: span.bits(values.len()),
-        };
+        let mut series = Self { first, rest, spare_bits, by_difference: false, span, bits: span.bits(values.len()) };
         if !rest.is_empty() {
             let span = Span::new(least_difference, greatest_difference);
             let bits = number_bits(first) + span.bits(rest.len());

@@ -1,0 +1,320 @@
+//! Finds, creates or replaces the block for a new handle.
+
+use crate::block::{Header, Origin, Role, Seat, Shape, Via};
+use crate::handle::Handle;
+use crate::name::{full_name, split_address, truncated};
+use crate::platform::{Block, Patience, Platform, touch};
+use crate::retained::{kept, withhold, withhold_if_lapsed};
+use crate::ring::{START, low};
+use crate::schema::{Schema, first_difference};
+use crate::state::Census;
+use crate::sync::{Ordering, increment};
+use crate::{Capacity, Definition, Demand, Error, MAX_INSTANCES, MAX_QUEUE, Message, Mismatch, Retention, Settings};
+
+const MAX_RING_BYTES: u64 = 64 << 20;
+/// Publishers that begin within this many microseconds count as one start.
+const ONE_START: u64 = 2_000_000;
+
+/// The definition of a topic that is awaited by name alone. Any real one replaces it.
+#[derive(Message)]
+struct Unknown {
+    timestamp: u64,
+}
+
+/// Which instance a handle takes, and what it asks of its definition.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Claim {
+    /// Observes or subscribes, whatever the definition.
+    AnyType(Role),
+    /// Subscribes to exactly this type.
+    Exact,
+    /// Subscribes to any type whose fields of the same name agree.
+    ByName,
+    /// Publishes beside others.
+    Shared,
+    /// Publishes alone on the given instance.
+    Owned,
+    /// Publishes alone on the lowest free instance.
+    NextFree,
+    /// Publishes for an owner on another node, on the instance reserved for it.
+    Imported(Origin),
+}
+
+impl Claim {
+    fn role(self) -> Role {
+        match self {
+            Self::AnyType(role) => role,
+            Self::Exact | Self::ByName => Role::Subscriber,
+            _ => Role::Publisher,
+        }
+    }
+}
+
+/// All that is needed to make a handle.
+#[derive(Clone, Copy, Debug)]
+pub struct Attachment<'a> {
+    /// The topic. Its schema must be valid.
+    pub definition: Definition<'a>,
+    /// What the handle takes.
+    pub claim: Claim,
+    /// Who it acts for.
+    pub via: Via,
+    /// The node that the definition comes from, or nothing for this one.
+    pub node: &'a str,
+    /// What it stands for. For a publisher, `subscribers` is the number of publishers.
+    pub demand: Demand,
+    /// When its subscribers began, if not now.
+    pub since: Option<u64>,
+    /// Whether it takes the place of a handle whose block was replaced.
+    pub follows: bool,
+}
+
+impl<'a> Attachment<'a> {
+    /// For one client on this node.
+    pub fn new(definition: Definition<'a>, claim: Claim) -> Self {
+        let demand = Demand { subscribers: 1, interval: None, latency: 0, every_sample: true, wakeup: true };
+        Self { definition, claim, via: Via::default(), node: "", demand, since: None, follows: false }
+    }
+
+    /// For one client that knows only the topic's name.
+    pub fn any_type(name: &'a str, instance: u8, role: Role) -> Self {
+        Self::new(Definition { instance, ..Definition::new(name, Unknown::SCHEMA) }, Claim::AnyType(role))
+    }
+
+    fn schema(&self) -> Schema<'a> {
+        Schema::parsed_before(self.definition.schema)
+    }
+
+    fn check_type<P: Platform>(&self, platform: &P, block: &P::Block) -> Result<(), Error> {
+        if matches!(self.claim, Claim::AnyType(_)) || block.schema().as_bytes() == self.definition.schema {
+            return Ok(());
+        }
+        let mut field = heapless::String::new();
+        let by_name = self.claim == Claim::ByName;
+        let Some(difference) = first_difference(block.schema().root(), self.schema().root(), by_name, &mut field)
+        else {
+            return Ok(());
+        };
+        let here = platform.node()?.name;
+        let named = |node: &str| truncated(if node.is_empty() { &here } else { node });
+        let (existing, refused) = (named(&block.header().node()), named(self.node));
+        Err(Error::Mismatch(Mismatch { topic: truncated(block.name()), field, difference, existing, refused }))
+    }
+}
+
+/// Makes a handle, and its block if need be.
+pub fn attach<P: Platform>(platform: &P, attachment: &Attachment) -> Result<Handle<P>, Error> {
+    let node = platform.node()?;
+    let full = full_name(attachment.definition.node, attachment.definition.name)?;
+    let mut attachment = *attachment;
+    let name = match split_address(&full) {
+        (Some(addressed), topic) if addressed == node.name && attachment.via.link == 0 => {
+            attachment.via.private = true;
+            topic
+        }
+        _ => &full,
+    };
+    let Definition { instance, settings, .. } = attachment.definition;
+    if instance >= MAX_INSTANCES {
+        return Err(Error::full(name, Capacity::Instances));
+    }
+    if !(1..=MAX_QUEUE).contains(&settings.queue) || settings.depth > MAX_QUEUE {
+        return Err(Error::full(name, Capacity::Queue));
+    }
+
+    // Most subscribers need no lock, so a frozen process cannot keep them out.
+    if attachment.claim.role() != Role::Publisher
+        && let Some(block) = platform.find(name, instance)?
+        && attachment.check_type(platform, &block).is_ok()
+    {
+        let handle = attach_to(platform, &block, &attachment)?;
+        if !block.header().is_retired() {
+            return Ok(handle);
+        }
+    }
+    let patience = if attachment.via.link == 0 { Patience::Client } else { Patience::Bridge };
+    platform.with_directory(name, patience, || {
+        let directory = Directory { platform, name, node: node.id, attachment: &attachment };
+        let (instance, existing) = directory.pick_instance()?;
+        let block = directory.suitable_block(instance, existing)?;
+        if attachment.claim.role() == Role::Publisher {
+            directory.take_as_publisher(&block);
+        }
+        attach_to(platform, &block, &attachment)
+    })
+}
+
+/// Makes a handle on a block as it is, with no check of its type or owner.
+pub fn attach_to<P: Platform>(platform: &P, block: &P::Block, attachment: &Attachment) -> Result<Handle<P>, Error> {
+    let (role, header) = (attachment.claim.role(), block.header());
+    if role == Role::Subscriber {
+        withhold_if_lapsed(block);
+    }
+    let id = platform.claim_seat(block)?;
+    let seat = block.seat(id);
+    seat.armed.store(0, Ordering::Relaxed);
+    seat.flags.set(attachment.via.to_byte().into());
+    seat.set_flag(Seat::ADAPTS, matches!(attachment.claim, Claim::AnyType(_) | Claim::ByName));
+    seat.set_demand(attachment.demand);
+    seat.audience.set(0);
+    seat.epoch.set(increment(&header.epochs));
+    seat.since.set(attachment.since.unwrap_or_else(|| platform.now()));
+    // The head is read before anyone can see the demand, so that no sample published for it is passed over.
+    let handle = Handle::new(platform.clone(), block.clone(), id, attachment.via, header.head());
+    seat.set_role(role);
+    if role != Role::Observer {
+        touch(platform, block);
+    }
+    Ok(handle)
+}
+
+/// The decisions that are made under the directory lock.
+struct Directory<'a, P> {
+    platform: &'a P,
+    name: &'a str,
+    node: u32,
+    attachment: &'a Attachment<'a>,
+}
+
+impl<P: Platform> Directory<'_, P> {
+    fn find(&self, instance: u8) -> Result<Option<P::Block>, Error> {
+        // A block that is retired but still in its place was left so by a process that died replacing it.
+        Ok(self.platform.find(self.name, instance)?.inspect(|block| block.header().reinstate()))
+    }
+
+    fn is_reserved(&self, header: &Header) -> bool {
+        header.origin().is_some_and(|origin| origin.node != self.node)
+    }
+
+    fn pick_instance(&self) -> Result<(u8, Option<P::Block>), Error> {
+        let Attachment { claim, definition, demand, .. } = *self.attachment;
+        let taken = |instance| Error::Taken { topic: truncated(self.name), instance };
+        let is_published = |block: &P::Block| Census::of(block).publishers > 0;
+        if !matches!(claim, Claim::NextFree | Claim::Imported(_)) {
+            let block = self.find(definition.instance)?;
+            let refused = block.as_ref().is_some_and(|block| match claim {
+                Claim::Shared => block.header().origin().is_some() && (is_published(block) || demand.subscribers == 0),
+                Claim::Owned => is_published(block),
+                _ => false,
+            });
+            return if refused { Err(taken(definition.instance)) } else { Ok((definition.instance, block)) };
+        }
+        let mut free = None;
+        for instance in 0..MAX_INSTANCES {
+            let block = self.find(instance)?;
+            match &block {
+                Some(block) if block.header().origin().map(Claim::Imported) == Some(claim) => {
+                    return if is_published(block) {
+                        Err(taken(instance))
+                    } else {
+                        Ok((instance, Some(block.clone())))
+                    };
+                }
+                Some(block) if is_published(block) || self.is_reserved(block.header()) => {}
+                _ if claim == Claim::NextFree => return Ok((instance, block)),
+                _ => free = free.or(Some((instance, block))),
+            }
+        }
+        free.ok_or_else(|| Error::full(self.name, Capacity::Instances))
+    }
+
+    fn shape(&self) -> Result<Shape, Error> {
+        let (settings, size) = (&self.attachment.definition.settings, self.attachment.schema().size());
+        let asked = settings.depth.max(settings.queue).max(2);
+        let fits = |depth: &u32| u64::from(*depth) * size as u64 <= MAX_RING_BYTES;
+        let generous = asked.max(self.platform.default_depth(size, settings)).min(MAX_QUEUE);
+        let depth = [generous, asked].map(u32::next_power_of_two).into_iter().find(fits);
+        let depth = depth.ok_or_else(|| Error::full(self.name, Capacity::Queue))?;
+        Ok(Shape { size, depth, retains: settings.retention != Retention::None })
+    }
+
+    fn suitable_block(&self, instance: u8, existing: Option<P::Block>) -> Result<P::Block, Error> {
+        let (attachment, mut shape) = (self.attachment, self.shape()?);
+        let settings = attachment.definition.settings;
+        let mut origin = None;
+        if let Some(old) = &existing {
+            let same_type = attachment.check_type(self.platform, old);
+            let census = Census::of(old);
+            let (has, header) = (old.shape(), old.header());
+            let too_small = has.depth < settings.depth.max(settings.queue) || (shape.retains && !has.retains);
+            // Units and time marks are no part of the type, but a publisher's are the ones to show.
+            let holds_nothing = header.head() == START || (!census.pinned && kept(old).is_none());
+            let outdated = holds_nothing && old.schema().as_bytes() != attachment.definition.schema;
+            let publishes = attachment.claim.role() == Role::Publisher;
+            match same_type {
+                Ok(()) if !publishes || !(too_small || outdated) => return Ok(old.clone()),
+                Ok(()) if census.publishers > 0 && has.depth < settings.queue => {
+                    return Err(Error::full(self.name, Capacity::Ring { depth: has.depth }));
+                }
+                // A retained sample needs room, so its publisher moves the others, which follow.
+                Ok(()) if census.publishers > 0 && (has.retains || !shape.retains) => return Ok(old.clone()),
+                Ok(()) => {
+                    shape = Shape { depth: shape.depth.max(has.depth), retains: shape.retains || has.retains, ..shape };
+                    header.retired.store(1, Ordering::SeqCst);
+                }
+                Err(error) => {
+                    // Retire first and count after, as a subscriber takes its seat first and looks after.
+                    if !census.pinned && !attachment.follows {
+                        header.retired.store(1, Ordering::SeqCst);
+                    }
+                    if !header.is_retired() || Census::of(old).pinned {
+                        header.reinstate();
+                        if publishes && attachment.via.link == 0 {
+                            crate::fault::record(self.platform, old, &error, 0);
+                        }
+                        return Err(error);
+                    }
+                }
+            }
+            origin = header.origin().map(|origin| (origin, header.node()));
+        }
+        let prepare = |header: &Header| {
+            header.set_settings(settings);
+            if let Some((origin, node)) = &origin {
+                header.set_origin(Some(*origin));
+                header.set_node(node);
+            }
+        };
+        let created = self.platform.create(self.name, instance, attachment.schema(), shape, &prepare);
+        match (&existing, &created) {
+            (Some(old), Ok(_)) => touch(self.platform, old),
+            (Some(old), Err(_)) => old.header().reinstate(),
+            (None, _) => self.platform.announce_change(),
+        }
+        created
+    }
+
+    fn take_as_publisher(&self, block: &P::Block) {
+        let (attachment, header) = (self.attachment, block.header());
+        let origin = match attachment.claim {
+            Claim::Owned | Claim::NextFree => Some(Origin { node: self.node, instance: block.instance() }),
+            Claim::Imported(origin) => Some(origin),
+            _ => None,
+        };
+        if header.origin() != origin {
+            withhold(block);
+            header.set_origin(origin);
+        }
+        let (ours, theirs) = (attachment.definition.settings, header.settings());
+        if Census::of(block).publishers == 0 {
+            header.set_settings(ours);
+            header.set_scales(&Default::default());
+        } else {
+            // A second publisher takes nothing away from what the first one promised.
+            header.set_settings(Settings {
+                queue: ours.queue.max(theirs.queue),
+                depth: ours.depth.max(theirs.depth),
+                retention: if theirs.retention == Retention::None { ours.retention } else { theirs.retention },
+                expiry: [ours.expiry, theirs.expiry].into_iter().filter(|age| *age > 0).min().unwrap_or(0),
+                repair: ours.repair || theirs.repair,
+            });
+        }
+        header.set_node(&truncated(attachment.node));
+        let (now, (started, starter)) = (self.platform.now().max(1), header.started());
+        if started == 0 || starter.link != 0 || now.wrapping_sub(started) > ONE_START {
+            header.started_from.set(low(header.head()));
+            header.started_via.set(attachment.via.to_byte().into());
+            header.started_at.set(now);
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! What can go wrong, and what to do about it.
+
+use crate::schema::Difference;
+use crate::{NodeName, Refusal, TopicName};
+use heapless::String;
+
+/// Why a call on the bus failed.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's message explains its fields")]
+pub enum Error {
+    #[error(
+        "`{name}` is not a topic name: use up to 63 letters, digits, `_` and `-`, after an optional `node/` of up to 24"
+    )]
+    BadName { name: TopicName },
+    #[error("the schema of `{topic}` is not valid: {cause}")]
+    BadSchema { topic: TopicName, cause: crate::schema::Invalid },
+    #[error("{0}")]
+    Mismatch(Mismatch),
+    #[error("`{topic}` fits two nodes: give each its own name, or name them in the bridge's links (`left=serial:…`)")]
+    Ambiguous { topic: TopicName },
+    #[error(
+        "instance {instance} of `{topic}` is taken by a publisher that cannot share it: advertise the next free one"
+    )]
+    Taken { topic: TopicName, instance: u8 },
+    #[error("`{topic}` is past a limit: {capacity}")]
+    Full { topic: TopicName, capacity: Capacity },
+    #[error("a sample of `{topic}` has {expected} bytes, not {found}")]
+    WrongSize { topic: TopicName, expected: usize, found: usize },
+    #[error("`{topic}` has no float field of that name among its first 32 values")]
+    NoSuchField { topic: TopicName },
+    #[error("another process has stopped in the middle of using `{topic}`: resume or kill it")]
+    Frozen { topic: TopicName },
+    #[error("nothing has arrived within the subscriber's deadline")]
+    Deadline,
+    #[error("timed out")]
+    Timeout,
+    #[error("the request was refused: {0}")]
+    Refused(Refusal),
+    #[error("the bus has not been started: call `start` on it first")]
+    NotStarted,
+    #[error("{0}")]
+    System(String<240, u8>),
+}
+
+/// Two definitions of one topic that differ.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error(
+    "`{topic}` is defined differently on `{existing}` and `{refused}`: field `{field}` {difference}; \
+     rebuild one of them, or subscribe by field name"
+)]
+pub struct Mismatch {
+    /// The topic.
+    pub topic: TopicName,
+    /// The first field that differs, such as `position.x`.
+    pub field: String<64, u8>,
+    /// How the refused definition differs from the existing one.
+    pub difference: Difference,
+    /// The node whose definition is in use.
+    pub existing: NodeName,
+    /// The node whose definition was refused.
+    pub refused: NodeName,
+}
+
+/// A limit that was reached.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's message explains it")]
+pub enum Capacity {
+    #[error("the bus's arena lacks {lacking} bytes; raise N in `StaticBus<N>`, or lower the topic's depth")]
+    Arena { lacking: u32 },
+    #[error("a topic has at most 64 instances (MAX_INSTANCES); spread them over more topics")]
+    Instances,
+    #[error("an instance has at most {limit} handles (MAX_HANDLES); drop some, or share one between threads")]
+    Handles { limit: u32 },
+    #[error("a bus holds at most {limit} instances (MAX_BLOCKS); use a second bus")]
+    Blocks { limit: u32 },
+    #[error("a queue holds 1 to 65536 samples (MAX_QUEUE) and a ring at most 64 MiB; ask for fewer")]
+    Queue,
+    #[error("its ring holds {depth} samples while it has a publisher; give all its publishers the longer queue")]
+    Ring { depth: u32 },
+    #[error("a publisher states at most 3 scales (MAX_SCALES); give fields with the same step in one call")]
+    Scales,
+    #[error("a request holds at most 256 bytes (MAX_PAYLOAD); send it in parts")]
+    Payload,
+    #[error("a link carries at most {limit} instances each way (MAX_CHANNELS); narrow it with --allow or --deny")]
+    Channels { limit: u32 },
+}
+
+impl Error {
+    /// The error for a topic that has reached a limit.
+    pub fn full(topic: &str, capacity: Capacity) -> Self {
+        Self::Full { topic: crate::name::truncated(topic), capacity }
+    }
+}

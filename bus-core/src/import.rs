@@ -1,0 +1,167 @@
+//! The publisher that a link keeps for the publishers behind it.
+
+use crate::block::{Scales, Seat, Via};
+use crate::handle::{Handle, extends};
+use crate::platform::{Block, Platform};
+use crate::retained::{Record, Stamp, keep, kept, stored, withhold};
+use crate::ring::low;
+use crate::state::Census;
+use crate::sync::{AtomicWord, Ordering, Word};
+use crate::writer::{Sample, Writer};
+use crate::{Error, Refusal, Request, Ticket};
+
+/// Writes what a link receives for one instance.
+pub struct Import<P: Platform> {
+    handle: Handle<P>,
+    writer: Writer,
+    /// When it last wrote. What arrives at one moment is one burst.
+    wrote_at: u64,
+    weight: u32,
+}
+extends!(Import, handle: Handle);
+
+impl<P: Platform> Import<P> {
+    /// Wraps a publisher's handle.
+    pub fn new(handle: Handle<P>) -> Self {
+        handle.seat().set_flag(Seat::ANSWERS, true);
+        handle.touch();
+        Self { handle, writer: Writer::default(), wrote_at: 0, weight: 0 }
+    }
+
+    /// Says how many publishers it stands for, and how many subscribers are on their side.
+    pub fn stand_for(&self, publishers: u32, audience: u32) {
+        let seat = self.seat();
+        if (seat.count.get(), seat.audience.get()) != (publishers, audience) {
+            seat.count.set(publishers);
+            seat.audience.set(audience);
+            self.touch();
+        }
+    }
+
+    /// Passes the publisher's scales on to other links.
+    pub fn set_scales(&self, scales: &Scales) {
+        self.block.header().set_scales(scales);
+    }
+
+    /// How many samples it has written or counted as missed since this was last asked.
+    pub fn take_weight(&mut self) -> u32 {
+        core::mem::take(&mut self.weight)
+    }
+
+    /// Counts samples that never arrived.
+    pub fn count_missed(&mut self, count: u32) {
+        self.writer.lost = self.writer.lost.wrapping_add(count);
+    }
+
+    fn append(&mut self, sample: Sample, via: Via, now: u64, then: impl FnOnce(&Handle<P>, Word)) {
+        let same_burst = core::mem::replace(&mut self.wrote_at, now) == now;
+        self.weight = self.weight.wrapping_add(self.writer.lost).wrapping_add(1);
+        self.writer.append(&self.handle.block, sample, via, same_burst, |sequence| then(&self.handle, sequence));
+    }
+
+    fn locked<R>(&mut self, write: impl FnOnce(&mut Self) -> R) -> Option<R> {
+        let (platform, block) = (self.platform.clone(), self.block.clone());
+        platform.with_writer_lock(&block, crate::platform::Patience::Bridge, || write(self))
+    }
+
+    /// Publishes samples, of which the last is the retained one if it has a stamp.
+    ///
+    /// Returns how many were written: fewer if another writer does not let go.
+    pub fn write(&mut self, samples: &[u8], stamp: Option<(Stamp, u32)>, now: u64) -> usize {
+        let (platform, block, via) = (self.platform.clone(), self.block.clone(), self.via);
+        let rows = samples.chunks_exact(block.shape().size.max(1));
+        let count = rows.len();
+        let written = rows.enumerate().take_while(|(index, row)| {
+            let sample = Sample::new(row);
+            let retain = |handle: &Handle<P>, sequence| {
+                if let Some((stamp, uncertainty)) = stamp.filter(|_| index + 1 == count)
+                    && let Verdict::Adopt(stamp) | Verdict::Confirm(stamp, _) = judge(handle, stamp, uncertainty, now)
+                {
+                    retain(handle, stamp, low(sequence), |data| sample.store(data));
+                }
+            };
+            let patience = crate::platform::Patience::Bridge;
+            platform.with_writer_lock(&block, patience, || self.append(sample, via, now, retain)).is_some()
+        });
+        let written = written.count();
+        self.writer.wake(&self.handle);
+        written
+    }
+
+    /// Offers the far side's retained sample. Subscribers get it unless they have had it or a younger one.
+    ///
+    /// Returns false if another writer does not let go.
+    pub fn replay(&mut self, sample: &[u8], stamp: Stamp, uncertainty: u32, now: u64) -> bool {
+        let sample = Sample::new(sample);
+        let done = self.locked(|this| match judge(&this.handle, stamp, uncertainty, now) {
+            Verdict::Lose => {}
+            Verdict::Confirm(stamp, sequence) => retain(&this.handle, stamp, sequence, |data| sample.store(data)),
+            // Other links replay it in their turn, so they must not also take it for a new sample.
+            Verdict::Adopt(stamp) => this.append(sample, Via { private: true, ..this.via }, now, |handle, sequence| {
+                retain(handle, stamp, low(sequence), |data| sample.store(data));
+            }),
+        });
+        self.touch();
+        done.is_some()
+    }
+
+    /// Stops delivering the retained sample, if this link brought it.
+    pub fn forget_retained(&self) {
+        if stored(&self.block).is_some_and(|kept| kept.via.link == self.via.link) {
+            withhold(&self.block);
+            self.touch();
+        }
+    }
+
+    /// Takes a request for the far side, unless a publisher on this node answers them.
+    pub fn take_request(&self) -> Result<Option<Ticket>, Error> {
+        let is_far = self.seat().count.get() > 0 && !Census::among(&self.block, &|via| via.link == 0).answers;
+        if is_far { self.handle.take_request() } else { Ok(None) }
+    }
+
+    /// The request that was taken, unless its caller has given up.
+    pub fn request(&self, ticket: Ticket) -> Option<Request> {
+        self.running(ticket)
+    }
+
+    /// Hands the far side's reply to the caller.
+    pub fn reply(&self, ticket: Ticket, reply: Result<&[u8], Refusal>) -> Result<(), Error> {
+        self.answer(ticket, reply)
+    }
+}
+
+enum Verdict {
+    /// The sample is new here, and the youngest.
+    Adopt(Stamp),
+    /// It is the one stored already, at this place in the ring.
+    Confirm(Stamp, u32),
+    Lose,
+}
+
+fn retain<P: Platform>(handle: &Handle<P>, stamp: Stamp, sequence: u32, fill: impl FnOnce(&[AtomicWord])) {
+    keep(&handle.block, Record { stamp, sequence, writer: handle.seat().epoch.get() }, handle.via, fill);
+}
+
+/// Compares an offered sample with the retained one, whose rank it raises if that wins. Hold the writer lock.
+fn judge<P: Platform>(handle: &Handle<P>, offered: Stamp, uncertainty: u32, now: u64) -> Verdict {
+    let block = &handle.block;
+    let Some(held) = kept(block) else {
+        return match stored(block) {
+            Some(old) if old.stamp().id == offered.id => Verdict::Confirm(offered, old.record.sequence),
+            _ => Verdict::Adopt(offered),
+        };
+    };
+    let (wins, rank) = held.stamp().contest(offered, now, uncertainty);
+    if wins {
+        return Verdict::Adopt(Stamp { rank, ..offered });
+    }
+    if rank != held.stamp().rank {
+        let record = Record { stamp: Stamp { rank, ..held.stamp() }, ..held.record };
+        keep(block, record, held.via, |data| {
+            data.iter()
+                .zip(held.slot.data)
+                .for_each(|(to, from)| to.store(from.load(Ordering::Relaxed), Ordering::Relaxed));
+        });
+    }
+    Verdict::Lose
+}

@@ -1,0 +1,184 @@
+//! What a node supplies: storage, a clock, locks and wake-ups. Everything else is shared.
+
+use crate::ring::Ring;
+use crate::schema::Schema;
+use crate::sync::Ordering;
+use crate::{Error, NodeName, Settings};
+use core::task::Waker;
+
+pub use crate::block::{Header, Seat, Shape};
+pub use crate::fault::FaultRecord;
+pub use crate::mailbox::Mailbox;
+pub use crate::sync::{AtomicU32, AtomicWord, Shared, Word};
+pub use crate::wake::{Sleeper, touch};
+
+/// A reference to the memory of one topic instance.
+pub trait Block: Clone {
+    /// Names one of its seats.
+    type SeatId: Copy;
+
+    /// The topic's name.
+    fn name(&self) -> &str;
+    /// The instance's number.
+    fn instance(&self) -> u8;
+    /// The schema that it was created with.
+    fn schema(&self) -> Schema<'_>;
+    /// The shape that it was created with.
+    fn shape(&self) -> Shape;
+    /// Its header.
+    fn header(&self) -> &Header;
+    /// [`Shape::words`] words for its rings.
+    fn words(&self) -> &[AtomicWord];
+    /// One seat.
+    fn seat(&self, id: Self::SeatId) -> &Seat;
+    /// The seats of living clients. Free ones may be among them.
+    fn seats(&self) -> impl Iterator<Item = (Self::SeatId, &Seat)>;
+    /// Its mailbox, once [`Platform::reserve`] has made room for it.
+    fn mailbox(&self) -> Option<&Mailbox>;
+    /// Its fault record, once [`Platform::reserve`] has made room for it.
+    fn fault(&self) -> Option<&FaultRecord>;
+}
+
+/// The parts of a block that most topics never use.
+#[derive(Clone, Copy, Debug)]
+pub enum Extra {
+    /// For requests.
+    Mailbox,
+    /// For telling subscribers why they get nothing.
+    Fault,
+}
+
+/// How long to wait for a lock that another process holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Patience {
+    /// Until the holder is plainly frozen.
+    Client,
+    /// Hardly at all: a bridge has other topics to serve, and tries again.
+    Bridge,
+}
+
+/// A node's identity.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Node {
+    /// Unique among the nodes of a device, and never 0.
+    pub id: u32,
+    /// What users call it.
+    pub name: NodeName,
+}
+
+/// Names one seat of a platform's blocks.
+pub type SeatId<P> = <<P as Platform>::Block as Block>::SeatId;
+
+/// One kind of node.
+pub trait Platform: Clone {
+    /// Its blocks.
+    type Block: Block;
+
+    /// Microseconds of the local clock.
+    fn now(&self) -> u64;
+    /// This node.
+    fn node(&self) -> Result<Node, Error>;
+    /// How many slots it gives a ring, before the topic's own depth and rounding.
+    fn default_depth(&self, size: usize, settings: &Settings) -> u32;
+
+    /// Runs `change` while nobody else creates, replaces or claims an instance of `name`.
+    fn with_directory<R>(
+        &self,
+        name: &str,
+        patience: Patience,
+        change: impl FnOnce() -> Result<R, Error>,
+    ) -> Result<R, Error>;
+    /// The current block of an instance.
+    fn find(&self, name: &str, instance: u8) -> Result<Option<Self::Block>, Error>;
+    /// Makes a zeroed block, lets `prepare` fill its header, and only then lets it be found, in place of any other.
+    fn create(
+        &self,
+        name: &str,
+        instance: u8,
+        schema: Schema,
+        shape: Shape,
+        prepare: &dyn Fn(&Header),
+    ) -> Result<Self::Block, Error>;
+    /// Visits every current block.
+    fn each_block(&self, visit: &mut dyn FnMut(&Self::Block)) -> Result<(), Error>;
+    /// Makes room for a part of a block, unless it is there.
+    fn reserve(&self, block: &Self::Block, extra: Extra) -> Result<(), Error>;
+    /// Takes a free seat, which has no role yet.
+    fn claim_seat(&self, block: &Self::Block) -> Result<SeatId<Self>, Error>;
+    /// Frees a seat, and forgets its waker.
+    fn release_seat(&self, block: &Self::Block, seat: SeatId<Self>);
+
+    /// Runs `write` while nobody else writes to the block. `None` if another writer does not let go.
+    fn with_writer_lock<R>(&self, block: &Self::Block, patience: Patience, write: impl FnOnce() -> R) -> Option<R>;
+
+    /// Remembers whom [`Platform::wake`] wakes for a seat, and also wakes them at `until`.
+    fn register(&self, block: &Self::Block, seat: SeatId<Self>, waker: &Waker, until: Option<u64>);
+    /// Wakes whoever waits on a seat, in any process.
+    fn wake(&self, block: &Self::Block, seat: SeatId<Self>, sleeper: Sleeper);
+    /// A number that differs after any block has been created or has changed.
+    fn changes(&self) -> u32;
+    /// Advances [`Platform::changes`], and wakes those who watch it.
+    fn announce_change(&self);
+    /// Wakes the waker registered for this seat at the next change of any block.
+    fn watch(&self, block: &Self::Block, seat: SeatId<Self>);
+}
+
+/// A platform whose threads can sleep.
+pub trait Blocking: Platform {
+    /// Sleeps while `word` is `expected`, until woken or until that time. It may return early.
+    fn sleep(&self, word: &AtomicU32, expected: u32, until: Option<u64>);
+}
+
+#[inline]
+pub(crate) fn ring(block: &impl Block) -> Ring<'_> {
+    let shape = block.shape();
+    Ring { words: block.words(), slot_words: Ring::slot_words(shape.size), depth: shape.depth }
+}
+
+/// The writer lock of platforms where a writer can die or freeze. Its word names the holder.
+#[cfg(target_has_atomic = "32")]
+pub struct WriterLock<'a>(&'a AtomicU32);
+
+#[cfg(target_has_atomic = "32")]
+impl<'a> WriterLock<'a> {
+    /// Takes the lock for `holder`, which is not 0, or says who has it.
+    #[inline]
+    pub fn try_take(block: &'a impl Block, holder: u32) -> Result<Self, u32> {
+        Self::replace(block, 0, holder)
+    }
+
+    /// Takes the lock from a holder that is dead, and finishes its publish if the sample was whole.
+    pub fn take_over(block: &'a impl Block, dead: u32, holder: u32) -> Result<Self, u32> {
+        let lock = Self::replace(block, dead, holder)?;
+        let header = block.header();
+        // Readers may have taken that sample already, so its number cannot be used again.
+        if ring(block).slot(header.head()).is_some() {
+            header.writing.published.fetch_add(1, Ordering::Release);
+        }
+        Ok(lock)
+    }
+
+    #[inline]
+    fn replace(block: &'a impl Block, from: u32, to: u32) -> Result<Self, u32> {
+        let word = &block.header().writing.lock;
+        // This is also the barrier between a sleeper's arming and the writer's look at it: see `wake`.
+        word.compare_exchange(from, to, Ordering::SeqCst, Ordering::Relaxed)?;
+        // loom models only fences as sequentially consistent.
+        #[cfg(loom)]
+        crate::sync::fence(Ordering::SeqCst);
+        Ok(Self(word))
+    }
+}
+
+#[cfg(target_has_atomic = "32")]
+impl Drop for WriterLock<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        self.0.store(0, Ordering::Release);
+    }
+}
+
+/// Who holds a block's writer lock, or 0.
+pub fn writer(block: &impl Block) -> u32 {
+    block.header().writing.lock.load(Ordering::Acquire)
+}

@@ -1,0 +1,151 @@
+//! The retained sample, which is stored apart from the ring with a stamp that every node orders alike.
+
+use crate::Retention;
+use crate::block::Via;
+use crate::handle::seat_with_epoch;
+use crate::message::Field;
+use crate::name::hash_name;
+use crate::platform::Block;
+use crate::ring::{Meta, Ring, Slot, low};
+use crate::state::Census;
+use crate::sync::{AtomicWord, Ordering, WORD, Word, increment, load_bytes, store_bytes};
+
+/// Tells one retained sample from another on any node.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, orbus_derive::Field)]
+pub struct Stamp {
+    /// The same for copies of one publish.
+    pub id: u32,
+    /// Higher than that of every sample that it is known to replace.
+    pub rank: u32,
+    /// When it was published, in the local clock.
+    pub at: u64,
+}
+
+impl Stamp {
+    pub(crate) fn succeeding(previous: Option<Self>, node: u32, at: u64) -> Self {
+        let rank = previous.map_or(0, |stamp| stamp.rank).wrapping_add(1);
+        Self { id: hash_name(&[&node.to_le_bytes(), &at.to_le_bytes(), &rank.to_le_bytes()]), rank, at }
+    }
+
+    /// Whether `offered` replaces this one, and the rank that the winner has afterwards.
+    ///
+    /// The clearly younger wins. Nodes may disagree on what is clear, so the winner's rank is
+    /// raised above the loser's, and ranks decide the rest.
+    pub(crate) fn contest(self, offered: Self, now: u64, uncertainty: u32) -> (bool, u32) {
+        let age = now.saturating_sub(self.at.max(offered.at));
+        let margin = 2 * u64::from(uncertainty) + 2000 + age / 16;
+        if self.id == offered.id {
+            (false, self.rank.max(offered.rank))
+        } else if self.at.abs_diff(offered.at) <= margin {
+            ((offered.rank, offered.id) > (self.rank, self.id), self.rank.max(offered.rank))
+        } else if offered.at > self.at {
+            (true, offered.rank.max(self.rank.saturating_add(1)))
+        } else {
+            (false, self.rank.max(offered.rank.saturating_add(1)))
+        }
+    }
+}
+
+#[derive(Clone, Copy, orbus_derive::Field)]
+pub(crate) struct Record {
+    pub stamp: Stamp,
+    /// Where the ring has the same sample.
+    pub sequence: u32,
+    /// The epoch of the handle that wrote it.
+    pub writer: u32,
+}
+
+pub(crate) const RECORD: usize = Record::SIZE;
+
+/// The retained sample of a block.
+#[derive(Clone, Copy)]
+pub struct Kept<'a> {
+    pub(crate) record: Record,
+    pub(crate) slot: Slot<'a>,
+    /// Who wrote it.
+    pub via: Via,
+}
+
+impl Kept<'_> {
+    /// Its stamp.
+    pub fn stamp(&self) -> Stamp {
+        self.record.stamp
+    }
+
+    /// Copies it, unless it is replaced meanwhile.
+    pub fn copy_to(&self, sample: &mut [u8]) -> bool {
+        self.slot.copy_to(sample);
+        self.slot.is_intact()
+    }
+
+    /// Whether it was published before the sample with this sequence number.
+    pub(crate) fn precedes(&self, sequence: Word) -> bool {
+        (low(sequence).wrapping_sub(self.record.sequence) as i32) > 0
+    }
+}
+
+/// Two slots, so that the last sample stays whole while the next is written or its writer is killed.
+fn store(block: &impl Block) -> Option<Ring<'_>> {
+    let shape = block.shape();
+    let words = block.words().get(shape.ring_words()..).filter(|_| shape.retains)?;
+    Some(Ring { words, slot_words: shape.store_slot_words(), depth: 2 })
+}
+
+fn record_words<'a>(block: &impl Block, data: &'a [AtomicWord]) -> &'a [AtomicWord] {
+    data.get(block.shape().size.div_ceil(WORD)..).unwrap_or_default()
+}
+
+/// The last sample stored, whether or not it may be delivered.
+pub(crate) fn stored(block: &impl Block) -> Option<Kept<'_>> {
+    let store = store(block)?;
+    (0..4).find_map(|_| {
+        let slot = store.slot(block.header().writing.stored.load(Ordering::Acquire))?;
+        let mut bytes = [0; RECORD];
+        load_bytes(record_words(block, slot.data), &mut bytes);
+        let kept = Kept { record: Record::decode(&bytes), slot, via: slot.meta().via };
+        slot.is_intact().then_some(kept)
+    })
+}
+
+/// The sample that a new subscriber gets first.
+pub fn kept(block: &impl Block) -> Option<Kept<'_>> {
+    let header = block.header();
+    let is_withheld = header.withheld.get() == low(header.writing.stored.load(Ordering::Acquire));
+    stored(block).filter(|kept| match header.settings().retention {
+        _ if is_withheld => false,
+        Retention::None => false,
+        Retention::WhilePublished => {
+            seat_with_epoch(block, kept.record.writer).is_some_and(|seat| seat.count.get() > 0)
+        }
+        Retention::Always => true,
+    })
+}
+
+/// Only the holder of the writer lock may call this.
+pub(crate) fn keep(block: &impl Block, record: Record, via: Via, fill: impl FnOnce(&[AtomicWord])) {
+    let Some(store) = store(block) else { return };
+    let counter = &block.header().writing.stored;
+    let number = counter.load(Ordering::Relaxed).wrapping_add(1);
+    let mut bytes = [0; RECORD];
+    record.encode(&mut bytes);
+    store.write(number, Meta { lost: 0, burst: 0, via }, |data| {
+        fill(data);
+        store_bytes(record_words(block, data), &bytes);
+    });
+    counter.store(number, Ordering::Release);
+}
+
+/// Stops delivering the retained sample until it is published or confirmed again.
+pub fn withhold(block: &impl Block) {
+    let header = block.header();
+    header.withheld.set(low(header.writing.stored.load(Ordering::Acquire)));
+    increment(&header.lapses);
+}
+
+/// A link keeps a copy current only while someone on this side subscribes.
+pub(crate) fn withhold_if_lapsed(block: &impl Block) {
+    let Some(source) = kept(block).map(|kept| kept.via).filter(|via| via.link != 0) else { return };
+    if Census::among(block, &|via| via.link != source.link).demand.subscribers == 0 {
+        withhold(block);
+    }
+}

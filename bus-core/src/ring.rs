@@ -1,0 +1,147 @@
+//! A ring of slots that one writer fills and any number of readers copy from, without locks.
+//!
+//! A slot's stamp names the sample that it holds. The writer spoils the stamp, writes, and sets it
+//! again; a reader that sees the same stamp before and after its copy has a whole sample.
+
+use crate::block::Via;
+use crate::sync::{AtomicWord, Ordering, WORD, Word, fence, load_bytes, store_bytes};
+
+/// The first sequence number. It is just below the wrap, so that every run of every test wraps.
+pub const START: Word = Word::MAX - 4;
+
+/// How many words hold a `u64`.
+pub const LONG: usize = 8 / WORD;
+
+const BURSTS: u32 = 0x00ff_ffff;
+
+/// How far `later` is ahead of `earlier`, or `None` if it is behind.
+#[inline]
+pub fn ahead(later: Word, earlier: Word) -> Option<Word> {
+    Some(later.wrapping_sub(earlier)).filter(|distance| *distance <= Word::MAX / 2)
+}
+
+/// The part of a sequence number that is stored and sent.
+#[inline]
+#[allow(clippy::unnecessary_cast, reason = "a word has 32 bits on some chips")]
+pub fn low(sequence: Word) -> u32 {
+    sequence as u32
+}
+
+/// The sequence number with this low part that is nearest to `near`.
+pub fn widen(low_part: u32, near: Word) -> Word {
+    near.wrapping_add_signed(low_part.wrapping_sub(low(near)) as i32 as _)
+}
+
+/// What a slot records beside its sample.
+#[derive(Clone, Copy, Debug)]
+pub struct Meta {
+    /// How many samples were lost before they reached this ring, up to this one.
+    pub lost: u32,
+    /// Samples that arrived at once share this number.
+    pub burst: u32,
+    pub via: Via,
+}
+
+impl Meta {
+    pub fn bursts_before(self, later: Self) -> u32 {
+        later.burst.wrapping_sub(self.burst) & BURSTS
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Ring<'a> {
+    pub words: &'a [AtomicWord],
+    pub slot_words: usize,
+    /// A power of two.
+    pub depth: u32,
+}
+
+#[inline]
+fn whole(sequence: Word) -> Word {
+    sequence << 1 | 1
+}
+
+impl<'a> Ring<'a> {
+    pub const fn slot_words(data_bytes: usize) -> usize {
+        1 + LONG + data_bytes.div_ceil(WORD)
+    }
+
+    #[inline]
+    fn parts(self, sequence: Word) -> Option<(&'a AtomicWord, &'a [AtomicWord; LONG], &'a [AtomicWord])> {
+        let start = (low(sequence) & self.depth.wrapping_sub(1)) as usize * self.slot_words;
+        let (stamp, rest) = self.words.get(start..start + self.slot_words)?.split_first()?;
+        rest.split_first_chunk().map(|(meta, data)| (stamp, meta, data))
+    }
+
+    /// Only the holder of the writer lock may call this.
+    #[inline]
+    pub fn write(self, sequence: Word, meta: Meta, fill: impl FnOnce(&[AtomicWord])) {
+        let Some((stamp, meta_words, data)) = self.parts(sequence) else { return };
+        stamp.store(sequence << 1, Ordering::Relaxed);
+        // Pairs with the fence in `Slot::is_intact`: a reader that saw new data sees the spoilt stamp.
+        fence(Ordering::Release);
+        let tag = meta.burst << 8 | u32::from(meta.via.to_byte());
+        store_bytes(meta_words, &(u64::from(tag) << 32 | u64::from(meta.lost)).to_le_bytes());
+        fill(data);
+        // Pairs with the load in `Ring::slot`.
+        stamp.store(whole(sequence), Ordering::Release);
+    }
+
+    /// The slot, if it holds this sample now.
+    #[inline]
+    pub fn slot(self, sequence: Word) -> Option<Slot<'a>> {
+        let (stamp, meta, data) = self.parts(sequence)?;
+        (stamp.load(Ordering::Acquire) == whole(sequence)).then_some(Slot { stamp, sequence, meta, data })
+    }
+
+    /// A sample's record and timestamp, if the ring holds it.
+    pub fn peek(self, sequence: Word) -> Option<(Meta, u64)> {
+        let slot = self.slot(sequence)?;
+        let found = (slot.meta(), slot.time());
+        slot.is_intact().then_some(found)
+    }
+}
+
+/// A sample that may be overwritten at any moment. What is read counts only if it is intact afterwards.
+#[derive(Clone, Copy)]
+pub struct Slot<'a> {
+    stamp: &'a AtomicWord,
+    sequence: Word,
+    meta: &'a [AtomicWord; LONG],
+    pub data: &'a [AtomicWord],
+}
+
+#[inline]
+fn load_long(words: &[AtomicWord]) -> u64 {
+    let mut bytes = [0; 8];
+    load_bytes(words, &mut bytes);
+    u64::from_le_bytes(bytes)
+}
+
+impl Slot<'_> {
+    #[inline]
+    pub fn meta(self) -> Meta {
+        let both = load_long(self.meta);
+        Meta { lost: both as u32, burst: (both >> 40) as u32, via: Via::from_byte((both >> 32) as u8) }
+    }
+
+    pub fn time(self) -> u64 {
+        load_long(self.data)
+    }
+
+    #[inline]
+    pub fn copy_to(self, bytes: &mut [u8]) {
+        load_bytes(self.data, bytes);
+    }
+
+    pub fn copy_part(self, offset: usize, bytes: &mut [u8]) {
+        let words = self.data.iter().skip(offset / WORD).flat_map(|word| word.load(Ordering::Relaxed).to_le_bytes());
+        bytes.iter_mut().zip(words.skip(offset % WORD)).for_each(|(to, byte)| *to = byte);
+    }
+
+    #[inline]
+    pub fn is_intact(self) -> bool {
+        fence(Ordering::Acquire);
+        self.stamp.load(Ordering::Relaxed) == whole(self.sequence)
+    }
+}

@@ -1,0 +1,286 @@
+//! What a subscriber does apart from decoding: its settings, its cursor and its waits.
+
+use crate::handle::{Handle, extends};
+use crate::platform::{Block, Blocking, Platform, ring};
+use crate::reader::{Reader, Source};
+use crate::retained::kept;
+use crate::ring::{Slot, low};
+use crate::thinner::Thinner;
+use crate::topic::micros;
+use crate::wake::{Sleep, Step, block_on_step, poll_step};
+use crate::{Capacity, Demand, Error, MAX_QUEUE, Retention, fault};
+use core::task::{Context, Poll};
+use core::time::Duration;
+
+/// What every subscriber can do, whatever its message. Dropping it withdraws its demand.
+pub struct Subscription<P: Platform> {
+    handle: Handle<P>,
+    reader: Reader,
+    seen: u32,
+    /// Whether nothing but the cursor decides what comes next.
+    plain: bool,
+    /// Whether it has had no sample yet, and so is owed the retained one.
+    is_new: bool,
+    /// Whether the bus's type differs from its own, so that it reads field by field.
+    pub(crate) converts: bool,
+    placed: Option<u8>,
+    faults_seen: u32,
+    backlog: Option<u32>,
+    deadline: u32,
+    heard_at: u64,
+}
+extends!(Subscription, handle: Handle);
+
+impl<P: Platform> Subscription<P> {
+    pub(crate) fn new(handle: Handle<P>) -> Self {
+        let mut subscription = Self {
+            seen: handle.block.header().changed().wrapping_sub(1),
+            handle,
+            reader: Reader::default(),
+            plain: false,
+            is_new: true,
+            converts: false,
+            placed: None,
+            faults_seen: 0,
+            backlog: None,
+            deadline: 0,
+            heard_at: 0,
+        };
+        subscription.settle();
+        subscription
+    }
+
+    fn source(handle: &Handle<P>, now: u64) -> Source<'_> {
+        Source { ring: ring(&handle.block), header: handle.block.header(), now }
+    }
+
+    fn now_if_needed(&self) -> u64 {
+        let needed = self.reader.expiry != 0 || self.reader.thinner.interval != 0 || self.deadline != 0;
+        if needed { self.platform.now() } else { 0 }
+    }
+
+    /// Takes over the block's settings, and starts anew if the handle has moved to another block.
+    fn settle(&mut self) {
+        let Self { handle, reader, .. } = self;
+        let block = &handle.block;
+        if self.placed.replace(handle.moves) != Some(handle.moves) {
+            let previous = handle.start.wrapping_sub(1);
+            let replays = self.is_new && kept(block).is_some_and(|kept| kept.record.sequence == low(previous));
+            // Reading the retained sample from the ring keeps it first, however many follow it.
+            let in_ring = replays && block.header().settings().retention == Retention::Always;
+            reader.start_at(Self::source(handle, 0), if in_ring { previous } else { handle.start });
+            self.faults_seen = fault::past(block);
+            let own = crate::schema::Schema::parsed_before(handle.own_schema);
+            let adapts = !handle.own_schema.is_empty() && handle.seat().has(crate::block::Seat::ADAPTS);
+            self.converts = adapts && own.type_hash() != block.schema().type_hash();
+        }
+        let settings = block.header().settings();
+        reader.backlog = self.backlog.unwrap_or(settings.queue).clamp(1, MAX_QUEUE);
+        reader.expiry = settings.expiry;
+        reader.retained = settings.retention != Retention::None;
+        let is_timed = reader.expiry != 0 || reader.thinner.interval != 0 || self.deadline != 0;
+        self.plain = !(is_timed || (self.is_new && reader.retained));
+    }
+
+    #[cold]
+    fn refresh(&mut self) -> Result<(), Error> {
+        if self.block.header().is_retired() && self.placed == Some(self.moves) {
+            // What the old block still holds comes first.
+            let now = self.now_if_needed();
+            if self.reader.seek(Self::source(&self.handle, now)).is_some() {
+                return Ok(());
+            }
+        }
+        self.handle.follow()?;
+        let changed = self.block.header().changed();
+        self.settle();
+        fault::report(&self.handle.block, &mut self.faults_seen)?;
+        if !self.block.header().is_retired() {
+            self.seen = changed;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub(crate) fn keep_current(&mut self) -> Result<(), Error> {
+        if self.handle.block.header().changed() == self.seen && self.placed == Some(self.handle.moves) {
+            return Ok(());
+        }
+        self.refresh()
+    }
+
+    /// Copies the next sample, if there is one. Call `keep_current` first.
+    #[inline]
+    pub(crate) fn read(&mut self, mut copy: impl FnMut(&P::Block, Slot)) -> Result<bool, Error> {
+        let block = &self.handle.block;
+        if self.plain
+            && let Some(copied) = self.reader.read_plain(ring(block), &mut |slot| copy(block, slot))
+        {
+            return Ok(copied);
+        }
+        self.read_in_full(&mut copy)
+    }
+
+    #[inline(never)]
+    fn read_in_full(&mut self, copy: &mut dyn FnMut(&P::Block, Slot)) -> Result<bool, Error> {
+        let now = self.now_if_needed();
+        let block = &self.handle.block;
+        let copy = &mut |slot: Slot| copy(block, slot);
+        let mut copied = self.reader.read(Self::source(&self.handle, now), copy);
+        if let Some(slot) = self.greeting(now).filter(|_| !copied) {
+            copy(slot);
+            copied = slot.is_intact();
+        }
+        if copied {
+            self.heard_at = now;
+            if core::mem::take(&mut self.is_new) {
+                self.settle();
+            }
+        } else if self.is_overdue(now) {
+            self.heard_at = now;
+            return Err(Error::Deadline);
+        }
+        Ok(copied)
+    }
+
+    fn is_fresh(&self, slot: Slot, now: u64) -> bool {
+        self.reader.expiry == 0 || now.saturating_sub(slot.time()) <= u64::from(self.reader.expiry)
+    }
+
+    /// The retained sample, if this subscriber is owed it and the ring will not bring it.
+    fn greeting(&self, now: u64) -> Option<Slot<'_>> {
+        let kept = (self.is_new && self.reader.retained).then(|| kept(&self.block))??;
+        (kept.precedes(self.reader.cursor) && self.is_fresh(kept.slot, now)).then_some(kept.slot)
+    }
+
+    fn is_overdue(&self, now: u64) -> bool {
+        self.deadline != 0 && now.saturating_sub(self.heard_at) >= u64::from(self.deadline)
+    }
+
+    /// Copies the newest sample, even if it has been read before.
+    pub(crate) fn read_latest(&mut self, copy: &mut dyn FnMut(&P::Block, Slot)) -> Result<bool, Error> {
+        let ordinary = core::mem::replace(&mut self.reader.backlog, 1);
+        let copied = self.read_in_full(copy);
+        self.reader.backlog = ordinary;
+        if copied? {
+            return Ok(true);
+        }
+        let (block, now) = (&self.block, self.now_if_needed());
+        let newest = || match block.header().head() {
+            _ if self.reader.retained => kept(block).map(|kept| kept.slot),
+            head if head == self.start => None,
+            head => ring(block).slot(head.wrapping_sub(1)),
+        };
+        Ok((0..4).filter_map(|_| newest()).any(|slot| {
+            copy(block, slot);
+            self.is_fresh(slot, now) && slot.is_intact()
+        }))
+    }
+
+    /// What to wait for after a read has given nothing.
+    pub(crate) fn sleep(&self) -> Sleep {
+        let sleep = if self.seat().demand().wakeup { self.reader.sleep() } else { Sleep::default() };
+        sleep.at_most_until((self.deadline != 0).then(|| self.heard_at.saturating_add(self.deadline.into())))
+    }
+
+    /// Turns the result of a read into the result of a look.
+    pub(crate) fn step<R>(&self, read: Result<Option<R>, Error>) -> Step<Result<R, Error>> {
+        read.transpose().ok_or_else(|| self.sleep())
+    }
+
+    pub(crate) fn count_unreadable(&mut self) {
+        self.reader.missed += 1;
+    }
+
+    /// Whether a receive would give a sample or an error now. It copies nothing.
+    pub fn check(&mut self) -> bool {
+        let faults_seen = self.faults_seen;
+        if self.keep_current().is_err() {
+            self.faults_seen = faults_seen;
+            return true;
+        }
+        let now = self.now_if_needed();
+        self.reader.seek(Self::source(&self.handle, now)).is_some()
+            || self.greeting(now).is_some()
+            || self.is_overdue(now)
+    }
+
+    fn look(&mut self) -> Step<()> {
+        if self.check() { Ok(()) } else { Err(self.sleep()) }
+    }
+
+    /// Ready when [`Subscription::check`] is true.
+    pub fn poll_ready(&mut self, context: &mut Context) -> Poll<()> {
+        poll_step(self, context.waker(), Self::look)
+    }
+
+    /// How many samples it has missed so far: overwritten, expired, or lost on the way. Thinned ones do not count.
+    pub fn missed(&self) -> u64 {
+        self.reader.missed
+    }
+
+    fn change_demand(&mut self, change: impl FnOnce(Demand) -> Demand) -> Result<(), Error> {
+        let (before, seat) = (self.seat().demand(), self.seat());
+        let after = change(before);
+        if after != before {
+            seat.set_demand(after);
+            self.touch();
+        }
+        Ok(())
+    }
+
+    /// Asks for one sample per `interval` on average, of at most 71 minutes. Zero asks for every sample.
+    pub fn set_interval(&mut self, interval: Duration) -> Result<(), Error> {
+        self.set_interval_micros(micros(interval))
+    }
+
+    /// Asks for this many samples a second on average. 0 asks for every sample.
+    pub fn set_frequency(&mut self, hertz: u32) -> Result<(), Error> {
+        self.set_interval_micros(1_000_000u32.checked_div(hertz).map_or(0, |interval| interval.max(1)))
+    }
+
+    fn set_interval_micros(&mut self, interval: u32) -> Result<(), Error> {
+        if interval != self.reader.thinner.interval {
+            self.reader.thinner = Thinner::new(interval);
+        }
+        let interval = Some(interval).filter(|interval| *interval > 0);
+        self.change_demand(|demand| Demand { interval, every_sample: interval.is_none(), ..demand })
+    }
+
+    /// Lets samples wait this long in a sensor's FIFO or a link, so that they come in batches.
+    pub fn set_batch_latency(&mut self, latency: Duration) -> Result<(), Error> {
+        self.change_demand(|demand| Demand { latency: micros(latency), ..demand })
+    }
+
+    /// With `false`, samples never wake this subscriber: it finds them when something else has.
+    pub fn set_wakeup(&mut self, wakeup: bool) -> Result<(), Error> {
+        self.change_demand(|demand| Demand { wakeup, ..demand })
+    }
+
+    /// Lets it be this many samples behind instead of the topic's queue length, as far as the ring goes.
+    ///
+    /// [`MAX_QUEUE`] asks for the whole ring.
+    pub fn set_backlog(&mut self, samples: u32) -> Result<(), Error> {
+        if !(1..=MAX_QUEUE).contains(&samples) {
+            return Err(Error::full(self.topic(), Capacity::Queue));
+        }
+        self.backlog = Some(samples);
+        self.settle();
+        Ok(())
+    }
+
+    /// Makes a receive fail with [`Error::Deadline`] each time that nothing has come for this long. Zero ends that.
+    pub fn set_deadline(&mut self, silence: Duration) -> Result<(), Error> {
+        (self.deadline, self.heard_at) = (micros(silence), self.platform.now());
+        self.settle();
+        Ok(())
+    }
+}
+
+impl<P: Blocking> Subscription<P> {
+    /// Blocks until [`Subscription::check`] is true, or fails with [`Error::Timeout`].
+    pub fn wait(&mut self, timeout: Duration) -> Result<(), Error> {
+        let limit = self.after(timeout);
+        block_on_step(self, Some(limit), Self::look).ok_or(Error::Timeout)
+    }
+}

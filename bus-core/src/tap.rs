@@ -1,0 +1,148 @@
+//! The subscriber that a link keeps for the subscribers behind it.
+
+use crate::handle::{Handle, extends};
+use crate::platform::{Block, Platform, ring};
+use crate::reader::{Excluded, Mark, Reader, Source};
+use crate::retained::{Kept, kept};
+use crate::ring::{ahead, low, widen};
+use crate::thinner::Thinner;
+use crate::{Demand, MAX_QUEUE, Retention};
+use core::task::Waker;
+
+/// Reads one instance for a link: all but what came over that link, and again from any mark that the ring holds.
+pub struct Tap<P: Platform> {
+    handle: Handle<P>,
+    reader: Reader,
+    /// The reader before the batch that is being packed.
+    checkpoint: Reader,
+}
+extends!(Tap, handle: Handle);
+
+fn source<P: Platform>(handle: &Handle<P>, now: u64) -> Source<'_> {
+    Source { ring: ring(&handle.block), header: handle.block.header(), now }
+}
+
+impl<P: Platform> Tap<P> {
+    /// Wraps a subscriber's handle. With `from_start`, it begins where the instance's publishers did.
+    pub fn new(handle: Handle<P>, from_start: bool) -> Self {
+        let mut reader = Reader::default();
+        reader.backlog = MAX_QUEUE;
+        reader.excluded = Excluded { via: handle.via, own_total: 0 };
+        let started = widen(handle.block.header().started_from.get(), handle.start);
+        let is_past = ahead(handle.start, started).is_some();
+        reader.start_at(source(&handle, 0), if from_start && is_past { started } else { handle.start });
+        reader.count_own_as_written(source(&handle, 0));
+        let mut tap = Self { handle, reader, checkpoint: reader };
+        tap.adopt(tap.seat().demand());
+        tap
+    }
+
+    fn adopt(&mut self, demand: Demand) {
+        let interval = demand.interval.filter(|_| !demand.every_sample).unwrap_or(0);
+        if interval != self.reader.thinner.interval {
+            self.reader.thinner = Thinner::new(interval);
+        }
+        self.reader.retained = self.block.header().settings().retention != Retention::None;
+    }
+
+    /// What the subscribers behind the link want.
+    pub fn demand(&self) -> Demand {
+        self.seat().demand()
+    }
+
+    /// Says what they want now, and when the oldest began.
+    pub fn set_demand(&mut self, demand: Demand, since: u64) {
+        self.adopt(demand);
+        self.seat().since.set(since);
+        if demand != self.demand() {
+            self.seat().set_demand(demand);
+            self.touch();
+        }
+    }
+
+    /// Tells it of samples that its own link has written or counted as missed.
+    pub fn add_own(&mut self, weight: u32) {
+        self.reader.excluded.own_total = self.reader.excluded.own_total.wrapping_add(weight);
+    }
+
+    /// The timestamp of the next sample to send, if there is one.
+    pub fn peek(&mut self, now: u64) -> Option<u64> {
+        self.reader.seek(source(&self.handle, now))
+    }
+
+    /// Fills `rows` with as many samples as are waiting and fit, and returns how many.
+    pub fn read(&mut self, rows: &mut [u8], now: u64) -> usize {
+        self.checkpoint = self.reader;
+        let source = source(&self.handle, now);
+        let mut after_last = self.reader;
+        let mut count = 0;
+        for row in rows.chunks_exact_mut(self.handle.block.shape().size.max(1)) {
+            if !self.reader.read(source, &mut |slot| slot.copy_to(row)) {
+                break;
+            }
+            // A batch reports its loss as coming before its first sample, so a later loss ends it.
+            if count > 0 && self.reader.missed != after_last.missed {
+                self.reader = after_last;
+                break;
+            }
+            (after_last, count) = (self.reader, count + 1);
+        }
+        if count > 0 {
+            self.reader = after_last;
+        }
+        count
+    }
+
+    /// Undoes the last [`Tap::read`].
+    pub fn unread(&mut self) {
+        self.reader = self.checkpoint;
+    }
+
+    /// How many samples it has missed since this was last asked.
+    pub fn take_missed(&mut self) -> u32 {
+        core::mem::take(&mut self.reader.missed).try_into().unwrap_or(u32::MAX)
+    }
+
+    /// Where it is.
+    pub fn mark(&self) -> Mark {
+        self.reader.mark()
+    }
+
+    /// Returns to where it was. What the ring has lost since then counts as missed.
+    pub fn rewind(&mut self, mark: Mark) {
+        self.reader.rewind(mark);
+        self.reader.missed = 0;
+    }
+
+    /// The ring's next slot.
+    pub fn head(&self) -> u32 {
+        low(self.block.header().head())
+    }
+
+    /// How many slots it has not looked at.
+    pub fn behind(&self) -> u32 {
+        ahead(self.block.header().head(), self.reader.cursor).map_or(0, low)
+    }
+
+    /// Gives up on the samples before a slot, which then count as missed.
+    pub fn skip_to(&mut self, slot: u32) {
+        self.reader.jump_to(widen(slot, self.reader.cursor));
+    }
+
+    /// The retained sample if the cursor has passed it, and whether it was the last one read.
+    pub fn passed_retained(&self) -> Option<(Kept<'_>, bool)> {
+        let is_visible = |kept: &Kept| if self.via.private { kept.via.link == 0 } else { !kept.via.private };
+        let kept = self.reader.retained.then(|| kept(&self.block))?.filter(is_visible)?;
+        kept.precedes(self.reader.cursor)
+            .then_some((kept, kept.record.sequence == low(self.reader.cursor.wrapping_sub(1))))
+    }
+
+    /// Has `waker` woken by the next sample that is due. Compare [`Tap::head`] afterwards.
+    ///
+    /// Returns when a sample that is held for its interval will be due.
+    pub fn arm(&self, waker: &Waker) -> Option<u64> {
+        let sleep = self.reader.sleep();
+        self.arm_task(crate::wake::Sleep { until: None, ..sleep }, waker);
+        sleep.until
+    }
+}

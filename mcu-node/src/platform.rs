@@ -1,0 +1,301 @@
+//! Blocks in an arena, with critical sections for locks.
+
+use crate::arena::Arena;
+use crate::{Capacity, Clock, Error, Settings};
+use core::cell::Cell;
+use core::iter::successors;
+use core::sync::atomic::Ordering;
+use core::task::Waker;
+use critical_section::Mutex;
+use orbus_core::platform::{
+    AtomicU32, AtomicWord, Block, Extra, FaultRecord, Header, Mailbox, Node, Patience, Platform, Seat, Shape, Sleeper,
+};
+use orbus_core::schema::Schema;
+
+const TAKEN: u32 = Seat::ROLE + 1;
+
+/// A reference that is set after its holder was made.
+struct Later<T: 'static>(Mutex<Cell<Option<&'static T>>>);
+
+impl<T> Later<T> {
+    const fn new() -> Self {
+        Self(Mutex::new(Cell::new(None)))
+    }
+
+    fn get(&self) -> Option<&'static T> {
+        critical_section::with(|section| self.0.borrow(section).get())
+    }
+
+    /// Puts a value that is made from the present one in its place.
+    fn replace(
+        &self,
+        arena: &'static Arena,
+        make: impl FnOnce(Option<&'static T>) -> T,
+    ) -> Result<&'static T, Capacity> {
+        critical_section::with(|section| {
+            let placed: &T = arena.place(make(self.0.borrow(section).get()))?;
+            self.0.borrow(section).set(Some(placed));
+            Ok(placed)
+        })
+    }
+
+    fn fill(&self, arena: &'static Arena, make: impl FnOnce() -> T) -> Result<(), Capacity> {
+        critical_section::with(
+            |_| if self.get().is_none() { self.replace(arena, |_| make()).map(drop) } else { Ok(()) },
+        )
+    }
+}
+
+pub(crate) struct Board {
+    pub node: Node,
+    pub clock: &'static dyn Clock,
+}
+
+pub(crate) struct Shared<A: ?Sized = Arena> {
+    board: Later<Board>,
+    newest: Later<StaticBlock>,
+    changes: AtomicU32,
+    arena: A,
+}
+
+impl<A> Shared<A> {
+    pub const fn new(arena: A) -> Self {
+        Self { board: Later::new(), newest: Later::new(), changes: AtomicU32::new(0), arena }
+    }
+}
+
+/// One topic instance in the arena.
+pub struct StaticBlock {
+    header: Header,
+    shape: Shape,
+    words: &'static [AtomicWord],
+    name: &'static str,
+    instance: u8,
+    schema: &'static [u8],
+    seats: Later<StaticSeat>,
+    mailbox: Later<Mailbox>,
+    fault: Later<FaultRecord>,
+    older: Option<&'static StaticBlock>,
+}
+
+/// A seat and its waker. Seats are added as handles need them, so the arena is their only limit.
+pub struct StaticSeat {
+    seat: Seat,
+    waker: Mutex<Cell<Option<Waker>>>,
+    watches_bus: orbus_core::platform::Shared,
+    older: Option<&'static StaticSeat>,
+}
+
+impl StaticSeat {
+    fn swap_waker(&self, waker: Option<Waker>) -> Option<Waker> {
+        critical_section::with(|section| self.waker.borrow(section).replace(waker))
+    }
+
+    fn wake(&self) {
+        if let Some(waker) = self.swap_waker(None) {
+            waker.wake();
+        }
+    }
+}
+
+/// A reference to a [`StaticBlock`].
+#[derive(Clone, Copy)]
+pub struct BlockRef(&'static StaticBlock);
+
+impl Block for BlockRef {
+    type SeatId = &'static StaticSeat;
+
+    fn name(&self) -> &str {
+        self.0.name
+    }
+
+    fn instance(&self) -> u8 {
+        self.0.instance
+    }
+
+    fn schema(&self) -> Schema<'_> {
+        Schema::parsed_before(self.0.schema)
+    }
+
+    #[inline]
+    fn shape(&self) -> Shape {
+        self.0.shape
+    }
+
+    #[inline]
+    fn header(&self) -> &Header {
+        &self.0.header
+    }
+
+    #[inline]
+    fn words(&self) -> &[AtomicWord] {
+        self.0.words
+    }
+
+    #[inline]
+    fn seat(&self, id: Self::SeatId) -> &Seat {
+        &id.seat
+    }
+
+    fn seats(&self) -> impl Iterator<Item = (Self::SeatId, &Seat)> {
+        successors(self.0.seats.get(), |seat| seat.older).map(|seat| (seat, &seat.seat))
+    }
+
+    fn mailbox(&self) -> Option<&Mailbox> {
+        self.0.mailbox.get()
+    }
+
+    fn fault(&self) -> Option<&FaultRecord> {
+        self.0.fault.get()
+    }
+}
+
+/// The platform of a [`StaticBus`](crate::StaticBus).
+#[derive(Clone, Copy)]
+pub struct Mcu(pub(crate) &'static Shared);
+
+impl Mcu {
+    pub(crate) fn start(self, board: Board) -> Result<(), Capacity> {
+        self.0.board.fill(self.arena(), || board)
+    }
+
+    pub(crate) fn arena(self) -> &'static Arena {
+        &self.0.arena
+    }
+
+    /// The clock that the bus was started with.
+    pub fn clock(self) -> Result<&'static dyn Clock, Error> {
+        self.0.board.get().map(|board| board.clock).ok_or(Error::NotStarted)
+    }
+
+    fn blocks(self) -> impl Iterator<Item = BlockRef> {
+        successors(self.0.newest.get(), |block| block.older).map(BlockRef)
+    }
+
+    fn add_block(
+        self,
+        name: &str,
+        instance: u8,
+        schema: &[u8],
+        shape: Shape,
+    ) -> Result<&'static StaticBlock, Capacity> {
+        let arena = self.arena();
+        let padding = align_of::<StaticBlock>() + size_of::<AtomicWord>();
+        let fixed = size_of::<StaticBlock>() + size_of::<StaticSeat>() + padding;
+        arena.check_room(fixed + name.len() + schema.len() + shape.words() * size_of::<AtomicWord>())?;
+        let (name, schema) = (str::from_utf8(arena.copy(name.as_bytes())?).unwrap_or_default(), arena.copy(schema)?);
+        let words = arena.words(shape.words())?;
+        let (header, seats, mailbox, fault) = (Header::default(), Later::new(), Later::new(), Later::new());
+        let block = |older| StaticBlock { header, shape, words, name, instance, schema, seats, mailbox, fault, older };
+        self.0.newest.replace(arena, block)
+    }
+}
+
+impl Platform for Mcu {
+    type Block = BlockRef;
+
+    fn now(&self) -> u64 {
+        self.0.board.get().map_or(0, |board| board.clock.now())
+    }
+
+    fn node(&self) -> Result<Node, Error> {
+        self.0.board.get().map(|board| board.node.clone()).ok_or(Error::NotStarted)
+    }
+
+    fn default_depth(&self, _size: usize, settings: &Settings) -> u32 {
+        if settings.depth == 0 { settings.queue.saturating_mul(2).max(4) } else { 0 }
+    }
+
+    fn with_directory<R>(&self, _: &str, _: Patience, change: impl FnOnce() -> Result<R, Error>) -> Result<R, Error> {
+        critical_section::with(|_| change())
+    }
+
+    fn find(&self, name: &str, instance: u8) -> Result<Option<BlockRef>, Error> {
+        Ok(self.blocks().find(|block| block.0.instance == instance && block.0.name == name))
+    }
+
+    fn create(
+        &self,
+        name: &str,
+        instance: u8,
+        schema: Schema,
+        shape: Shape,
+        prepare: &dyn Fn(&Header),
+    ) -> Result<BlockRef, Error> {
+        // The directory's critical section hides the block until it is prepared.
+        let block = self.add_block(name, instance, schema.as_bytes(), shape).map_err(|full| Error::full(name, full))?;
+        prepare(&block.header);
+        Ok(BlockRef(block))
+    }
+
+    fn each_block(&self, visit: &mut dyn FnMut(&BlockRef)) -> Result<(), Error> {
+        self.blocks().filter(|block| !block.header().is_retired()).for_each(|block| visit(&block));
+        Ok(())
+    }
+
+    fn reserve(&self, block: &BlockRef, extra: Extra) -> Result<(), Error> {
+        let reserved = match extra {
+            Extra::Mailbox => block.0.mailbox.fill(self.arena(), Mailbox::default),
+            Extra::Fault => block.0.fault.fill(self.arena(), FaultRecord::default),
+        };
+        reserved.map_err(|full| Error::full(block.name(), full))
+    }
+
+    fn claim_seat(&self, block: &BlockRef) -> Result<&'static StaticSeat, Error> {
+        let new = |older| StaticSeat {
+            seat: Seat::default(),
+            waker: Mutex::new(Cell::new(None)),
+            watches_bus: Default::default(),
+            older,
+        };
+        critical_section::with(|_| {
+            let seat = match block.seats().find(|(_, seat)| seat.owner.load(Ordering::Relaxed) == 0) {
+                Some((free, _)) => free,
+                None => block.0.seats.replace(self.arena(), new).map_err(|full| Error::full(block.name(), full))?,
+            };
+            seat.seat.owner.store(TAKEN, Ordering::Relaxed);
+            Ok(seat)
+        })
+    }
+
+    fn release_seat(&self, _: &BlockRef, seat: &'static StaticSeat) {
+        seat.swap_waker(None);
+        seat.seat.armed.store(0, Ordering::Relaxed);
+        seat.seat.owner.store(0, Ordering::Release);
+    }
+
+    #[inline]
+    fn with_writer_lock<R>(&self, _: &BlockRef, _: Patience, write: impl FnOnce() -> R) -> Option<R> {
+        Some(critical_section::with(|_| write()))
+    }
+
+    fn register(&self, _: &BlockRef, seat: &'static StaticSeat, waker: &Waker, until: Option<u64>) {
+        seat.swap_waker(Some(waker.clone()));
+        if let Some((board, until)) = self.0.board.get().zip(until) {
+            board.clock.wake_at(until, waker);
+        }
+    }
+
+    fn wake(&self, _: &BlockRef, seat: &'static StaticSeat, _: Sleeper) {
+        seat.wake();
+    }
+
+    fn changes(&self) -> u32 {
+        self.0.changes.load(Ordering::SeqCst)
+    }
+
+    fn announce_change(&self) {
+        critical_section::with(|_| self.0.changes.store(self.changes().wrapping_add(1), Ordering::SeqCst));
+        for block in self.blocks() {
+            for (seat, _) in block.seats().filter(|(seat, _)| seat.watches_bus.get() != 0) {
+                seat.watches_bus.set(0);
+                seat.wake();
+            }
+        }
+    }
+
+    fn watch(&self, _: &BlockRef, seat: &'static StaticSeat) {
+        seat.watches_bus.set(1);
+        core::sync::atomic::fence(Ordering::SeqCst);
+    }
+}

@@ -1,0 +1,53 @@
+//! What a sensor driver implements, and what it is given.
+
+use crate::{Definition, DeviceInfo, Message, Payload, Refusal, Request};
+
+/// How a sensor should run, for all subscribers of all its topics.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Plan {
+    /// The shortest interval that anyone has set, in microseconds. Run at the slowest rate that is at least that fast.
+    pub interval: Option<u32>,
+    /// Whether anyone has no interval. Run at least at the default rate then.
+    pub every_sample: bool,
+    /// How long a sample may wait in a FIFO, in microseconds.
+    pub latency: u32,
+    /// The most samples to let gather, so that the rings hold a batch with room to repair it.
+    pub max_batch: u32,
+}
+
+/// Where a driver puts its samples. `topic` indexes [`Sensor::TOPICS`].
+pub trait Output {
+    /// Microseconds of the local clock.
+    fn now(&self) -> u64;
+    /// Publishes a sample. All that one call of the driver publishes is one burst.
+    fn publish<T: Message>(&mut self, topic: usize, sample: &T);
+    /// Counts samples that the device has lost.
+    fn missed(&mut self, topic: usize, count: u32);
+    /// States that these fields are `count as f32 * step + offset`, so that links can send the counts.
+    fn set_scale(&mut self, topic: usize, fields: &[&str], step: f32, offset: f32);
+}
+
+/// A device with up to four topics. [`run_sensor`](crate::run_sensor) drives it.
+#[allow(async_fn_in_trait, reason = "firmware runs a sensor on one executor, so its futures need not be Send")]
+pub trait Sensor {
+    /// What can go wrong with the device.
+    type Error;
+    /// What it publishes. Each gets the next free instance.
+    const TOPICS: &'static [Definition<'static>];
+
+    /// Powers it up, or changes the plan while it runs.
+    async fn start(&mut self, plan: Plan, out: &mut impl Output) -> Result<(), Self::Error>;
+    /// Powers it down. This is also called first of all, and after an error.
+    async fn stop(&mut self) -> Result<(), Self::Error>;
+    /// Waits until there are samples to read. It must be safe to cancel.
+    async fn wait(&mut self) -> Result<(), Self::Error>;
+    /// Publishes all samples that are waiting. A flush calls it without waiting first.
+    async fn read(&mut self, out: &mut impl Output) -> Result<(), Self::Error>;
+    /// Describes the device behind a topic.
+    fn info(&self, topic: usize) -> DeviceInfo;
+
+    /// Answers a request other than info and flush, whether or not the sensor is running.
+    async fn request(&mut self, _topic: usize, _request: &Request, _out: &mut impl Output) -> Result<Payload, Refusal> {
+        Err(Refusal::Unsupported)
+    }
+}

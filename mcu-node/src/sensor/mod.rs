@@ -1,0 +1,7 @@
+//! The sensor framework: it turns a driver on for its subscribers, and passes it their requests.
+
+mod driver;
+mod run;
+
+pub use driver::{Output, Plan, Sensor};
+pub use run::{SensorError, run_sensor};

@@ -1,0 +1,178 @@
+//! Runs a sensor for as long as someone subscribes.
+
+use super::{Output, Plan, Sensor};
+use crate::{Bus, Demand, Error, Message, Payload, RawPublisher, Refusal, Request, RequestKind, Ticket, sleep_until};
+use core::convert::Infallible;
+use core::future::poll_fn;
+use core::task::{Context, Poll};
+use embassy_futures::select::{Either, select};
+
+const MAX_TOPICS: usize = 4;
+/// How long to wait after each of the failures in a row that are forgiven, in microseconds.
+const RETRY_AFTER: [u64; 4] = [1_000, 10_000, 100_000, 500_000];
+
+/// Why [`run_sensor`] has ended. Its topics then have no publisher, which subscribers can see.
+#[derive(Debug, thiserror::Error)]
+pub enum SensorError<E> {
+    /// A topic could not be advertised or published.
+    #[error(transparent)]
+    Bus(#[from] Error),
+    /// The device failed five times in a row. This is the last failure.
+    #[error("the sensor keeps failing: {0}")]
+    Device(E),
+}
+
+struct Topics {
+    bus: Bus,
+    publishers: heapless::Vec<RawPublisher, MAX_TOPICS>,
+    in_burst: [bool; MAX_TOPICS],
+    /// The first mistake of the driver, such as a sample of the wrong type.
+    failure: Result<(), Error>,
+}
+
+impl Output for Topics {
+    fn now(&self) -> u64 {
+        self.bus.now()
+    }
+
+    fn publish<T: Message>(&mut self, topic: usize, sample: &T) {
+        let Some((publisher, in_burst)) = self.publishers.get_mut(topic).zip(self.in_burst.get_mut(topic)) else {
+            return;
+        };
+        let publish =
+            if core::mem::replace(in_burst, true) { RawPublisher::extend_burst } else { RawPublisher::publish };
+        if let Err(error) = publish(publisher, sample.to_bytes().as_ref()) {
+            self.failure = Err(error);
+        }
+    }
+
+    fn missed(&mut self, topic: usize, count: u32) {
+        if let Some(publisher) = self.publishers.get_mut(topic) {
+            publisher.count_missed(count);
+        }
+    }
+
+    fn set_scale(&mut self, topic: usize, fields: &[&str], step: f32, offset: f32) {
+        if let Some(Err(error)) = self.publishers.get_mut(topic).map(|topic| topic.set_scale(fields, step, offset)) {
+            self.failure = Err(error);
+        }
+    }
+}
+
+enum Event {
+    Demand,
+    Request(usize, Ticket, Request),
+}
+
+impl Topics {
+    fn plan(&self) -> Option<Plan> {
+        let demand = self.publishers.iter().map(|publisher| publisher.demand()).fold(Demand::default(), Demand::merge);
+        let max_batch = (self.publishers.iter().map(|publisher| publisher.depth()).min()? / 4).max(1);
+        let Demand { interval, every_sample, latency, .. } = demand;
+        (demand.subscribers > 0).then_some(Plan { interval, every_sample, latency, max_batch })
+    }
+
+    fn poll_event(&mut self, context: &mut Context) -> Poll<Event> {
+        for (topic, publisher) in self.publishers.iter_mut().enumerate() {
+            if publisher.poll_state_change(context).is_ready() {
+                return Poll::Ready(Event::Demand);
+            }
+            if let Poll::Ready(Ok((ticket, request))) = publisher.poll_next_request(context) {
+                return Poll::Ready(Event::Request(topic, ticket, request));
+            }
+        }
+        Poll::Pending
+    }
+}
+
+struct Runner<'a, S> {
+    sensor: &'a mut S,
+    topics: Topics,
+    running: Option<Plan>,
+    failures: usize,
+}
+
+impl<S: Sensor> Runner<'_, S> {
+    async fn follow_demand(&mut self) -> Result<(), S::Error> {
+        let plan = self.topics.plan();
+        match plan {
+            _ if plan == self.running => {}
+            Some(plan) => self.sensor.start(plan, &mut self.topics).await?,
+            None => self.sensor.stop().await?,
+        }
+        self.running = plan;
+        Ok(())
+    }
+
+    async fn answer(&mut self, topic: usize, request: &Request) -> Result<Payload, Refusal> {
+        match request.kind {
+            RequestKind::Info => Ok(self.sensor.info(topic).to_payload()),
+            RequestKind::Flush if self.running.is_none() => Ok(Payload::new()),
+            RequestKind::Flush => {
+                self.sensor.read(&mut self.topics).await.map(|()| Payload::new()).or(Err(Refusal::Failed))
+            }
+            _ => self.sensor.request(topic, request, &mut self.topics).await,
+        }
+    }
+
+    /// Serves one event, or one batch of samples.
+    async fn step(&mut self) -> Result<(), S::Error> {
+        self.topics.in_burst = [false; MAX_TOPICS];
+        let event = poll_fn(|context| self.topics.poll_event(context));
+        let next =
+            if self.running.is_some() { select(event, self.sensor.wait()).await } else { Either::First(event.await) };
+        match next {
+            Either::First(Event::Demand) => self.follow_demand().await?,
+            Either::First(Event::Request(topic, ticket, request)) => {
+                let reply = self.answer(topic, &request).await;
+                if let Some(publisher) = self.topics.publishers.get_mut(topic) {
+                    // A payload fits the mailbox, and a critical section cannot be refused.
+                    let _ = publisher.reply(ticket, reply.as_deref().map_err(|refusal| *refusal));
+                }
+            }
+            Either::Second(ready) => {
+                ready?;
+                self.sensor.read(&mut self.topics).await?;
+                self.failures = 0;
+                // A sensor that always has samples must not keep the link from sending them.
+                embassy_futures::yield_now().await;
+            }
+        }
+        Ok(())
+    }
+
+    async fn restart(&mut self) -> Result<(), S::Error> {
+        self.running = None;
+        self.sensor.stop().await?;
+        self.follow_demand().await
+    }
+}
+
+/// Advertises a sensor's topics, and runs it while they have subscribers on any node.
+///
+/// After an error of the device it stops the sensor and starts it again. It ends only if that keeps failing.
+pub async fn run_sensor<S: Sensor>(bus: &Bus, sensor: &mut S) -> Result<Infallible, SensorError<S::Error>> {
+    const { assert!(S::TOPICS.len() <= MAX_TOPICS, "a sensor has at most four topics") };
+    let clock = bus.platform().clock()?;
+    let mut topics =
+        Topics { bus: *bus, publishers: heapless::Vec::new(), in_burst: [false; MAX_TOPICS], failure: Ok(()) };
+    for definition in S::TOPICS {
+        let mut publisher = bus.advertise_raw_next(*definition)?;
+        publisher.accept_requests()?;
+        let _ = topics.publishers.push(publisher);
+    }
+    let mut runner = Runner { sensor, topics, running: None, failures: 0 };
+    let mut outcome = runner.restart().await;
+    loop {
+        core::mem::replace(&mut runner.topics.failure, Ok(()))?;
+        outcome = match outcome {
+            Ok(()) => runner.step().await,
+            Err(error) => {
+                let pause = RETRY_AFTER.get(runner.failures).ok_or(SensorError::Device(error))?;
+                runner.failures += 1;
+                sleep_until(clock, clock.now() + pause).await;
+                runner.restart().await
+            }
+        };
+    }
+}
