@@ -25,7 +25,7 @@ pub struct Handle<P: Platform> {
     pub(crate) moves: u8,
     /// The schema of a subscriber that has a Rust type.
     pub(crate) own_schema: &'static [u8],
-    reported: (u32, Demand),
+    pub(crate) reported: (u32, Demand),
 }
 
 pub(crate) fn seat_with_epoch(block: &impl Block, epoch: u32) -> Option<&Seat> {
@@ -120,6 +120,12 @@ impl<P: Platform> Handle<P> {
         let state = self.state();
         let figures = (state.publishers, state.demand);
         (core::mem::replace(&mut self.reported, figures) != figures).then_some(state)
+    }
+
+    pub(crate) fn has_news(&mut self) -> bool {
+        let _ = self.follow();
+        let state = self.state();
+        (state.publishers, state.demand) != self.reported
     }
 
     fn look_for_change(&mut self) -> Step<State> {

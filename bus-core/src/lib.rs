@@ -69,7 +69,7 @@ pub mod link {
     pub use crate::block::{MAX_SCALES, Origin, Role, ScaledFields, Scales, Via};
     pub use crate::fault::post_fault;
     pub use crate::import::Import;
-    pub use crate::name::{hash_name, is_node_name, split_address, truncated};
+    pub use crate::name::{hash_name, is_node_name, is_topic_name, split_address, truncated};
     pub use crate::reader::Mark;
     pub use crate::request::Call;
     pub use crate::retained::{Kept, Stamp, kept, withhold};

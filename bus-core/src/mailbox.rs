@@ -2,6 +2,7 @@
 //!
 //! It changes only under the block's writer lock, and its phase is written last.
 
+use crate::block::Seat;
 use crate::handle::{Handle, seat_with_epoch};
 use crate::platform::{Block, Extra, Platform};
 use crate::sync::{AtomicU32, AtomicWord, Ordering, Shared, SharedTime, WORD, load_bytes, store_bytes};
@@ -101,12 +102,19 @@ impl<P: Platform> Handle<P> {
         let _ = self.change_mailbox(is_ours, |mailbox| mailbox.phase.store(FREE, Ordering::Release));
     }
 
+    fn is_for_us(&self, mailbox: &Mailbox) -> bool {
+        let came_from_our_link = self.via.link != 0 && mailbox.link.get() == u32::from(self.via.link);
+        let is_open = mailbox.phase() == POSTED && self.seat().has(Seat::ANSWERS) && !came_from_our_link;
+        is_open && self.platform.now() < mailbox.deadline.get()
+    }
+
+    pub(crate) fn has_request(&self) -> bool {
+        self.block.mailbox().is_some_and(|mailbox| self.is_for_us(mailbox))
+    }
+
     /// Takes the posted request, so that nobody else runs it.
     pub(crate) fn take_request(&self) -> Result<Option<Ticket>, Error> {
-        let is_for_us = |mailbox: &Mailbox| {
-            let came_from_our_link = self.via.link != 0 && mailbox.link.get() == u32::from(self.via.link);
-            mailbox.phase() == POSTED && !came_from_our_link && self.platform.now() < mailbox.deadline.get()
-        };
+        let is_for_us = |mailbox: &Mailbox| self.is_for_us(mailbox);
         self.change_mailbox(is_for_us, |mailbox| {
             mailbox.phase.store(RUNNING, Ordering::Release);
             Ticket { number: mailbox.ticket.get(), deadline: mailbox.deadline.get() }

@@ -40,6 +40,11 @@ pub fn split_address(name: &str) -> (Option<&str>, &str) {
     }
 }
 
+/// Whether a topic may be called this, with or without a `node/`.
+pub fn is_topic_name(name: &str) -> bool {
+    full_name(None, name).is_ok()
+}
+
 pub(crate) fn full_name(node: Option<&str>, name: &str) -> Result<TopicName, Error> {
     let (node, topic) = if node.is_some() { (node, name) } else { split_address(name) };
     let mut full = TopicName::new();

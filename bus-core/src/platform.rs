@@ -10,7 +10,7 @@ pub use crate::block::{Header, Seat, Shape};
 pub use crate::fault::FaultRecord;
 pub use crate::mailbox::Mailbox;
 pub use crate::sync::{AtomicU32, AtomicWord, Shared, Word};
-pub use crate::wake::{Sleeper, touch};
+pub use crate::wake::{Sleeper, is_overlooked, touch};
 
 /// A reference to the memory of one topic instance.
 pub trait Block: Clone {
@@ -176,6 +176,16 @@ impl Drop for WriterLock<'_> {
     fn drop(&mut self) {
         self.0.store(0, Ordering::Release);
     }
+}
+
+/// Retires a block that has no handles and no retained sample, so that it can be removed. Hold the directory lock.
+pub fn retire_if_unused(block: &impl Block) -> bool {
+    block.header().retired.store(1, Ordering::SeqCst);
+    let is_unused = block.seats().all(|(_, seat)| seat.role().is_none()) && crate::retained::kept(block).is_none();
+    if !is_unused {
+        block.header().reinstate();
+    }
+    is_unused
 }
 
 /// Who holds a block's writer lock, or 0.

@@ -270,6 +270,13 @@ impl<P: Platform> Publication<P> {
         poll_fn(|context| self.poll_next_request(context)).await
     }
 
+    /// Ready when [`Handle::try_state_change`] or [`Publication::try_next_request`] would give something.
+    pub fn poll_ready(&mut self, context: &mut Context) -> Poll<()> {
+        poll_step(self, context.waker(), |this| {
+            (this.has_news() || this.has_request()).then_some(()).ok_or(Sleep::default())
+        })
+    }
+
     /// Answers a request. If its caller has given up, nothing happens.
     pub fn reply(&mut self, ticket: Ticket, reply: Result<&[u8], Refusal>) -> Result<(), Error> {
         self.answer(ticket, reply)

@@ -109,6 +109,12 @@ fn wake_due<P: Platform>(platform: &P, block: &P::Block, time: Option<u32>) {
     }
 }
 
+/// Whether a sleeper on this seat would not be woken, as after a writer has stopped halfway through waking it.
+pub fn is_overlooked(block: &impl Block, seat: &Seat) -> bool {
+    let armed = seat.armed.load(Ordering::Acquire);
+    armed == 0 || (armed & DATA != 0 && block.header().writing.armed.load(Ordering::Acquire) == 0)
+}
+
 /// Tells a block's handles and the bus's watchers that it has changed.
 pub fn touch<P: Platform>(platform: &P, block: &P::Block) {
     increment(&block.header().changed);

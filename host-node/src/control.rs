@@ -1,0 +1,205 @@
+//! The file that a bus's clients share: who is alive, how to wake them, and the bus's identity.
+//!
+//! A client holds a kernel lock on one byte of this file, so the kernel tells when it has died, in
+//! whatever container it ran. Its *token* names it in seats and locks, and is valid while its slot holds it.
+
+use crate::Error;
+use crate::folder::{Folder, failure};
+use crate::mapping::{Mapping, is_byte_locked, try_lock_byte};
+use orbus_core::link::{hash_name, is_node_name, truncated};
+use orbus_core::platform::{AtomicWord, Node, Seat};
+use rustix::thread::futex;
+use std::os::fd::OwnedFd;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicU8, AtomicU32};
+
+/// How many times a bus can be open at once.
+pub const MAX_CLIENTS: usize = 1024;
+const NAME_LOCKS: usize = 1024;
+
+/// "orb", and the version of the layout of all files. The last byte also tells word sizes apart.
+pub const MAGIC: u32 = u32::from_le_bytes([b'o', b'r', b'b', 1 + 16 * size_of::<AtomicWord>() as u8]);
+const FILE: &str = ".control";
+const DRAFT: &str = ".control-";
+
+#[repr(C, align(64))]
+pub struct Client {
+    token: AtomicU32,
+    generation: AtomicU32,
+    /// The word that its keeper sleeps on.
+    pub bell: AtomicU32,
+    /// Whether it wants the bell rung at the bus's next change.
+    pub watching: AtomicU32,
+    /// A bit for each bucket of its waiters that has one to wake.
+    pub ready: AtomicU32,
+}
+
+impl Client {
+    pub fn ring(&self) {
+        self.bell.fetch_add(1, SeqCst);
+        let _ = futex::wake(&self.bell, futex::Flags::empty(), 1);
+    }
+}
+
+#[repr(C)]
+pub struct ControlFile {
+    magic: AtomicU32,
+    node_id: AtomicU32,
+    node_name: [AtomicU8; orbus_core::MAX_NODE_NAME],
+    /// Counts changes of any block.
+    pub changes: AtomicU32,
+    /// Counts changes of the set of blocks.
+    pub listings: AtomicU32,
+    /// About how many blocks there are.
+    pub blocks: AtomicU32,
+    /// Counts clients that have been found dead.
+    pub deaths: AtomicU32,
+    /// When any client last looked for dead ones, in milliseconds.
+    probed_at: AtomicU32,
+    clients_used: AtomicU32,
+    name_locks: [AtomicU32; NAME_LOCKS],
+    clients: [Client; MAX_CLIENTS],
+}
+
+/// One client's view of the control file.
+pub struct Control {
+    mapping: Mapping<ControlFile>,
+    fd: OwnedFd,
+    pub token: u32,
+    pub node: Node,
+}
+
+fn slot_of(token: u32) -> usize {
+    (token >> 2) as usize % MAX_CLIENTS
+}
+
+fn create(folder: &Folder) -> Result<(), Error> {
+    let mut id = [0; 4];
+    rustix::rand::getrandom(&mut id, rustix::rand::GetRandomFlags::empty())
+        .map_err(|errno| folder.failure(errno, FILE))?;
+    let id = u32::from_le_bytes(id).max(1);
+    let draft = format!("{DRAFT}{id:08x}");
+    let fd = folder.create_file(&draft, size_of::<ControlFile>())?;
+    if let Some(mapping) = Mapping::<ControlFile>::new(fd).map_err(|errno| folder.failure(errno, &draft))? {
+        let (file, system) = (mapping.head(), rustix::system::uname());
+        let host = system.nodename().to_bytes().iter().take_while(|byte| **byte != b'.');
+        file.node_name.iter().zip(host).for_each(|(to, byte)| to.store(*byte, Relaxed));
+        file.node_id.store(id, Relaxed);
+        file.magic.store(MAGIC, SeqCst);
+    }
+    folder.offer(&draft, FILE)?;
+    folder.files()?.iter().filter(|file| file.starts_with(DRAFT)).for_each(|file| folder.remove(file));
+    Ok(())
+}
+
+/// The error for a file of the bus that this version did not write.
+pub fn foreign(folder: &Folder, file: &str) -> Error {
+    let what = "the bus is damaged, or another version of orbus made it (stop its programs and remove its folder)";
+    failure(what, &folder.path().join(file))
+}
+
+impl Control {
+    pub fn open(folder: &Folder) -> Result<Self, Error> {
+        if folder.open_file(FILE)?.is_none() {
+            create(folder)?;
+        }
+        let fd = folder.open_file(FILE)?.ok_or_else(|| foreign(folder, FILE))?;
+        let mapping = Mapping::<ControlFile>::new(&fd).map_err(|errno| folder.failure(errno, FILE))?;
+        let mapping = mapping
+            .filter(|mapping| mapping.head().magic.load(SeqCst) == MAGIC)
+            .ok_or_else(|| foreign(folder, FILE))?;
+        let file = mapping.head();
+        let name: String =
+            file.node_name.iter().map(|byte| char::from(byte.load(Relaxed))).take_while(|c| *c != '\0').collect();
+        let name = truncated(if is_node_name(&name) { &name } else { "linux" });
+        let node = Node { id: file.node_id.load(Relaxed).max(1), name };
+        let mut control = Self { mapping, fd, token: 0, node };
+        control.token = control.join(folder)?;
+        control.reap_all();
+        Ok(control)
+    }
+
+    fn join(&self, folder: &Folder) -> Result<u32, Error> {
+        for (slot, client) in self.file().clients.iter().enumerate() {
+            if try_lock_byte(&self.fd, slot).map_err(|errno| folder.failure(errno, FILE))? {
+                let generation = client.generation.fetch_add(1, SeqCst) % 0xf_ffff + 1;
+                let token = generation << 12 | (slot as u32) << 2;
+                self.file().clients_used.fetch_max(slot as u32 + 1, SeqCst);
+                if client.token.swap(token, SeqCst) != 0 {
+                    self.announce_death();
+                }
+                return Ok(token);
+            }
+        }
+        Err(failure(
+            "a bus can be open 1024 times at once (MAX_CLIENTS); clone one `Bus` in each process",
+            folder.path(),
+        ))
+    }
+
+    #[inline]
+    pub fn file(&self) -> &ControlFile {
+        self.mapping.head()
+    }
+
+    pub fn client(&self, token: u32) -> &Client {
+        &self.file().clients[slot_of(token)]
+    }
+
+    pub fn clients(&self) -> impl Iterator<Item = &Client> {
+        self.file().clients.iter().take(self.file().clients_used.load(SeqCst) as usize)
+    }
+
+    /// The lock for a topic's name, and its number. Some names share one.
+    pub fn name_lock(&self, name: &str) -> (usize, &AtomicU32) {
+        let number = hash_name(&[name.as_bytes()]) as usize % NAME_LOCKS;
+        (number, &self.file().name_locks[number])
+    }
+
+    /// Whether the client with this token, or a seat's owner, has not been found dead.
+    #[inline]
+    pub fn is_listed(&self, token: u32) -> bool {
+        let token = token & !Seat::ROLE;
+        token != 0 && self.client(token).token.load(SeqCst) == token
+    }
+
+    /// Asks the kernel whether a client lives, and strikes it off if not.
+    pub fn is_alive(&self, token: u32) -> bool {
+        if token == self.token
+            || (self.is_listed(token)
+                && is_byte_locked(&self.fd, slot_of(token))
+                && slot_of(token) != slot_of(self.token))
+        {
+            return true;
+        }
+        if token != 0 && self.client(token).token.compare_exchange(token, 0, SeqCst, SeqCst).is_ok() {
+            self.announce_death();
+        }
+        false
+    }
+
+    fn announce_death(&self) {
+        self.file().deaths.fetch_add(1, SeqCst);
+        self.clients().for_each(Client::ring);
+    }
+
+    pub fn reap_all(&self) {
+        for client in self.clients() {
+            self.is_alive(client.token.load(SeqCst));
+        }
+    }
+
+    /// Looks for dead clients, unless another has done so within `period` milliseconds.
+    pub fn reap_in_turn(&self, now: u32, period: u32) {
+        if now.wrapping_sub(self.file().probed_at.load(Relaxed)) >= period {
+            self.reap_all();
+            self.file().probed_at.store(now, Relaxed);
+        }
+    }
+}
+
+impl Drop for Control {
+    fn drop(&mut self) {
+        let _ = self.client(self.token).token.compare_exchange(self.token, 0, SeqCst, SeqCst);
+    }
+}

@@ -1,0 +1,55 @@
+//! The one thread that an open bus has. It wakes this process's tasks, and notices dead clients.
+
+use crate::platform::{Linux, Shared, now, sleep_on};
+use orbus_core::platform::touch;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::SeqCst;
+
+/// How often to look for dead clients and lost wake-ups, in microseconds.
+pub const TICK: u64 = 200_000;
+
+pub fn run(shared: Arc<Shared>) {
+    let platform = Linux::for_keeper(shared.clone());
+    let control = &shared.directory.control;
+    let (client, counters) = (control.client(control.token), control.file());
+    let (mut deaths, mut changes) = (counters.deaths.load(SeqCst), counters.changes.load(SeqCst));
+    let (mut next_tick, mut woken) = (0, Vec::new());
+    loop {
+        let bell = client.bell.load(SeqCst);
+        if shared.is_closed.load(SeqCst) {
+            return;
+        }
+        let now = now();
+        let is_tick = now >= next_tick;
+        if is_tick {
+            next_tick = now + TICK;
+            control.reap_in_turn((now / 1000) as u32, (TICK / 2000) as u32);
+        }
+        let someone_died = std::mem::replace(&mut deaths, counters.deaths.load(SeqCst)) != deaths;
+        if someone_died {
+            shared
+                .directory
+                .mapped()
+                .iter()
+                .filter(|segment| segment.sweep())
+                .for_each(|segment| touch(&platform, segment));
+            // It may have died between making a change and announcing it.
+            counters.changes.fetch_add(1, SeqCst);
+        }
+        let mut waiters = shared.waiters();
+        if someone_died {
+            waiters.take_all(&mut woken);
+        }
+        waiters.take_signalled(client.ready.swap(0, SeqCst) | if is_tick { u32::MAX } else { 0 }, &mut woken);
+        if std::mem::replace(&mut changes, counters.changes.load(SeqCst)) != changes {
+            waiters.take_watchers(&mut woken);
+        }
+        if now >= waiters.next_look {
+            waiters.next_look = waiters.take_timed_out(now, &mut woken).unwrap_or(u64::MAX);
+        }
+        let until = waiters.next_look.min(next_tick);
+        drop(waiters);
+        woken.drain(..).for_each(std::task::Waker::wake);
+        sleep_on(&client.bell, bell, until);
+    }
+}

@@ -1,0 +1,48 @@
+//! orbus for Linux: a publish/subscribe bus in shared memory, with no daemon.
+//!
+//! ```no_run
+//! use orbus_host::{Bus, sensors::SENSOR_ACCEL};
+//!
+//! let bus = Bus::open()?;
+//! let mut accel = bus.subscribe(SENSOR_ACCEL)?;
+//! accel.set_frequency(200)?;
+//! println!("{} m/s²", accel.recv()?.z);
+//! # Ok::<(), orbus_host::Error>(())
+//! ```
+
+extern crate self as orbus_host;
+
+mod bus;
+mod control;
+mod directory;
+mod event_loop;
+mod folder;
+mod keeper;
+#[cfg(feature = "link")]
+pub mod link;
+mod lock;
+mod mapping;
+mod platform;
+mod pollable;
+mod segment;
+mod waiters;
+
+pub use bus::Bus;
+pub use control::MAX_CLIENTS;
+pub use directory::MAX_BLOCKS;
+pub use event_loop::{EventLoop, SourceId, Stopper};
+pub use orbus_core::shared::*;
+pub use platform::Linux;
+pub use pollable::{Pollable, Source};
+pub use segment::MAX_HANDLES;
+
+/// Observes an instance, and makes requests.
+pub type Handle = orbus_core::Handle<Linux>;
+/// Publishes samples of type `T`.
+pub type Publisher<T> = orbus_core::Publisher<Linux, T>;
+/// Publishes samples as bytes.
+pub type RawPublisher = orbus_core::RawPublisher<Linux>;
+/// Receives samples of type `T`.
+pub type Subscriber<T> = orbus_core::Subscriber<Linux, T>;
+/// Receives samples as bytes.
+pub type RawSubscriber = orbus_core::RawSubscriber<Linux>;

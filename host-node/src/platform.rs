@@ -1,0 +1,264 @@
+//! The bus's platform on Linux: files for blocks, futexes for waking, kernel locks for liveness.
+
+use crate::control::Control;
+use crate::directory::Directory;
+use crate::folder::{Folder, failure};
+use crate::lock::acquire;
+use crate::segment::{MAX_HANDLES, Segment};
+use crate::waiters::Waiters;
+use crate::{Capacity, Error, Settings};
+use orbus_core::platform::{
+    Block, Blocking, Extra, Header, Node, Patience, Platform, Seat, Shape, Sleeper, WriterLock,
+};
+use orbus_core::schema::Schema;
+use rustix::thread::futex;
+use rustix::time::{ClockId, Timespec, clock_gettime};
+use std::num::NonZeroU32;
+use std::path::Path;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicU32};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::task::Waker;
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+/// A frozen publisher must become an error within 100 ms.
+const WRITER_PATIENCE: Duration = Duration::from_millis(80);
+const DIRECTORY_PATIENCE: Duration = Duration::from_secs(2);
+
+/// The bytes of ring that a topic gets unasked, for recorders and batches.
+const LATEST_RING: usize = 16 << 10;
+const QUEUED_RING: usize = 64 << 10;
+
+pub(crate) fn micros(clock: ClockId) -> u64 {
+    let time = clock_gettime(clock);
+    time.tv_sec as u64 * 1_000_000 + time.tv_nsec as u64 / 1000
+}
+
+pub(crate) fn now() -> u64 {
+    micros(ClockId::Monotonic)
+}
+
+pub(crate) fn sleep_on(word: &AtomicU32, expected: u32, until: u64) {
+    let until = Timespec { tv_sec: (until / 1_000_000) as _, tv_nsec: (until % 1_000_000 * 1000) as _ };
+    // Every way that this returns, a signal too, means "look again".
+    let _ = futex::wait_bitset(word, futex::Flags::empty(), expected, Some(&until), NonZeroU32::MAX);
+}
+
+/// What the handles of one open bus share with its keeper.
+pub(crate) struct Shared {
+    pub directory: Directory,
+    waiters: Mutex<Waiters>,
+    pub is_closed: AtomicBool,
+}
+
+impl Shared {
+    pub fn waiters(&self) -> MutexGuard<'_, Waiters> {
+        self.waiters.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Stops the keeper when the last handle has gone.
+struct Connection {
+    shared: Arc<Shared>,
+    keeper: Option<JoinHandle<()>>,
+    process: u32,
+}
+
+impl Drop for Connection {
+    fn drop(&mut self) {
+        // A forked child has no keeper, and the connection is still its parent's.
+        let Some(keeper) = self.keeper.take().filter(|_| self.process == std::process::id()) else { return };
+        let control = &self.shared.directory.control;
+        self.shared.is_closed.store(true, SeqCst);
+        control.client(control.token).ring();
+        if keeper.thread().id() != std::thread::current().id() {
+            let _ = keeper.join();
+        }
+    }
+}
+
+/// The platform of a [`Bus`](crate::Bus).
+#[derive(Clone)]
+pub struct Linux {
+    connection: Arc<Connection>,
+    token: u32,
+}
+
+impl Linux {
+    pub(crate) fn open(folder: Folder) -> Result<Self, Error> {
+        let shared =
+            Arc::new(Shared { directory: Directory::new(folder)?, waiters: Mutex::default(), is_closed: false.into() });
+        let for_keeper = shared.clone();
+        let keeper = std::thread::Builder::new().name("orbus".into()).spawn(|| crate::keeper::run(for_keeper));
+        let keeper = keeper.map_err(|error| {
+            failure(format_args!("cannot start a thread ({error})"), shared.directory.folder.path())
+        })?;
+        Ok(Self::connect(shared, Some(keeper)))
+    }
+
+    pub(crate) fn for_keeper(shared: Arc<Shared>) -> Self {
+        Self::connect(shared, None)
+    }
+
+    fn connect(shared: Arc<Shared>, keeper: Option<JoinHandle<()>>) -> Self {
+        Self {
+            token: shared.directory.control.token,
+            connection: Arc::new(Connection { shared, keeper, process: std::process::id() }),
+        }
+    }
+
+    fn directory(&self) -> &Directory {
+        &self.connection.shared.directory
+    }
+
+    fn control(&self) -> &Control {
+        &self.directory().control
+    }
+
+    fn waiters(&self) -> MutexGuard<'_, Waiters> {
+        self.connection.shared.waiters()
+    }
+
+    pub(crate) fn folder(&self) -> &Path {
+        self.directory().folder.path()
+    }
+
+    #[cold]
+    fn wait_for_writer<'a>(&self, block: &'a Segment, patience: Patience) -> Option<WriterLock<'a>> {
+        let patience = if patience == Patience::Client { WRITER_PATIENCE } else { Duration::ZERO };
+        acquire(self.control(), patience, |from| match from {
+            0 => WriterLock::try_take(block, self.token),
+            dead => WriterLock::take_over(block, dead, self.token),
+        })
+    }
+}
+
+impl Platform for Linux {
+    type Block = Segment;
+
+    #[inline]
+    fn now(&self) -> u64 {
+        now()
+    }
+
+    fn node(&self) -> Result<Node, Error> {
+        Ok(self.control().node.clone())
+    }
+
+    fn default_depth(&self, size: usize, settings: &Settings) -> u32 {
+        let slots = if settings.queue == 1 { LATEST_RING } else { QUEUED_RING } / (size + 16);
+        (1 << slots.max(8).ilog2()).max(settings.queue.saturating_mul(4))
+    }
+
+    fn with_directory<R>(
+        &self,
+        name: &str,
+        patience: Patience,
+        change: impl FnOnce() -> Result<R, Error>,
+    ) -> Result<R, Error> {
+        let _lock = self
+            .directory()
+            .lock(name, if patience == Patience::Client { DIRECTORY_PATIENCE } else { Duration::ZERO })?;
+        // What a process that has just died owned or defined must not stand in the way.
+        self.control().reap_all();
+        change()
+    }
+
+    fn find(&self, name: &str, instance: u8) -> Result<Option<Segment>, Error> {
+        self.directory().find(name, instance)
+    }
+
+    fn create(
+        &self,
+        name: &str,
+        instance: u8,
+        schema: Schema,
+        shape: Shape,
+        prepare: &dyn Fn(&Header),
+    ) -> Result<Segment, Error> {
+        self.directory().create(name, instance, schema.as_bytes(), shape, prepare)
+    }
+
+    fn each_block(&self, visit: &mut dyn FnMut(&Segment)) -> Result<(), Error> {
+        self.directory().all()?.iter().for_each(visit);
+        Ok(())
+    }
+
+    fn reserve(&self, _: &Segment, _: Extra) -> Result<(), Error> {
+        Ok(())
+    }
+
+    fn claim_seat(&self, block: &Segment) -> Result<u8, Error> {
+        let after_reaping = || {
+            self.control().reap_all();
+            block.claim_seat()
+        };
+        let full = || Error::full(block.name(), Capacity::Handles { limit: MAX_HANDLES as u32 });
+        // Taking a dead client's seat hides it from the keepers, which would have told the others.
+        if block.sweep() {
+            orbus_core::platform::touch(self, block);
+        }
+        block.claim_seat().or_else(after_reaping).ok_or_else(full)
+    }
+
+    fn release_seat(&self, block: &Segment, seat: u8) {
+        let _waker = self.waiters().remove(block, seat);
+        block.seat(seat).armed.store(0, SeqCst);
+        block.seat(seat).owner.store(0, SeqCst);
+    }
+
+    #[inline]
+    fn with_writer_lock<R>(&self, block: &Segment, patience: Patience, write: impl FnOnce() -> R) -> Option<R> {
+        let _lock = WriterLock::try_take(block, self.token).ok().or_else(|| self.wait_for_writer(block, patience))?;
+        Some(write())
+    }
+
+    fn register(&self, block: &Segment, seat: u8, waker: &Waker, until: Option<u64>) {
+        let mut waiters = self.waiters();
+        let _replaced = waiters.insert(block, seat, waker, until);
+        let is_sooner = until.is_some_and(|until| until < waiters.next_look);
+        waiters.next_look = waiters.next_look.min(until.unwrap_or(u64::MAX));
+        drop(waiters);
+        if is_sooner {
+            self.control().client(self.token).ring();
+        }
+    }
+
+    fn wake(&self, block: &Segment, seat: u8, sleeper: Sleeper) {
+        let owner = block.seat(seat).owner.load(SeqCst) & !Seat::ROLE;
+        if sleeper == Sleeper::Thread {
+            let _ = futex::wake(&block.seat(seat).armed, futex::Flags::empty(), 1);
+            return;
+        }
+        let local = (owner == self.token).then(|| self.waiters().remove(block, seat));
+        if let Some(waker) = local.flatten() {
+            return waker.wake();
+        }
+        let client = self.control().client(owner);
+        client.ready.fetch_or(1 << block.bucket(seat), SeqCst);
+        client.ring();
+    }
+
+    fn changes(&self) -> u32 {
+        self.control().file().changes.load(SeqCst)
+    }
+
+    fn announce_change(&self) {
+        self.control().file().changes.fetch_add(1, SeqCst);
+        let watching = self.control().clients().filter(|client| client.watching.load(SeqCst) != 0);
+        watching.filter(|client| client.watching.swap(0, SeqCst) != 0).for_each(|client| client.ring());
+    }
+
+    fn watch(&self, block: &Segment, seat: u8) {
+        self.waiters().watch_bus(block, seat);
+        self.control().client(self.token).watching.store(1, SeqCst);
+    }
+}
+
+impl Blocking for Linux {
+    fn sleep(&self, word: &AtomicU32, expected: u32, until: Option<u64>) {
+        // A publisher may be stopped or killed between disarming this seat and waking it.
+        sleep_on(word, expected, until.unwrap_or(u64::MAX).min(now() + crate::keeper::TICK));
+    }
+}
