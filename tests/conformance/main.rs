@@ -1,0 +1,1 @@
+//! One suite of what users rely on, run on every kind of bus.

@@ -1,0 +1,1 @@
+//! Checks the bus against a plain model.
