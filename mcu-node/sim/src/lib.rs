@@ -1,1 +1,3 @@
 //! Runs orbus firmware without hardware: chip models, a virtual clock and faulty links.
+
+pub mod motion;
