@@ -55,19 +55,10 @@ impl Formats {
     fn lay_out(&mut self, name: &str, depth: usize) -> Result<Layout, FormatError> {
         let declarations = self.declarations.get(name).cloned();
         let declarations = declarations.ok_or_else(|| FormatError::Undefined(name.into()))?;
-        let mut layout = Layout {
-            name: name.into(),
-            fields: Vec::new(),
-            size: 0,
-            unpadded_size: 0,
-            nesting: 0,
-        };
+        let mut layout = Layout { name: name.into(), fields: Vec::new(), size: 0, unpadded_size: 0, nesting: 0 };
         for declaration in declarations.trim_end_matches(';').split(';') {
-            let (type_name, array_len, field_name) =
-                parse_field(declaration).ok_or_else(|| FormatError::BadField {
-                    format: name.into(),
-                    field: declaration.into(),
-                })?;
+            let (type_name, array_len, field_name) = parse_field(declaration)
+                .ok_or_else(|| FormatError::BadField { format: name.into(), field: declaration.into() })?;
             let element = match Scalar::named(type_name) {
                 Some(scalar) => FieldType::Scalar(scalar),
                 None => {
@@ -77,19 +68,13 @@ impl Formats {
                 }
             };
             let offset = layout.size;
-            layout.size =
-                offset.saturating_add(element.size().saturating_mul(array_len.unwrap_or(1)));
+            layout.size = offset.saturating_add(element.size().saturating_mul(array_len.unwrap_or(1)));
             if layout.size > MAX_SAMPLE_SIZE {
                 return Err(FormatError::TooLarge(name.into()));
             }
             if !field_name.starts_with("_padding") {
                 layout.unpadded_size = layout.size - element.trailing_padding();
-                layout.fields.push(Field {
-                    name: field_name.into(),
-                    element,
-                    array_len,
-                    offset,
-                });
+                layout.fields.push(Field { name: field_name.into(), element, array_len, offset });
             }
         }
         Ok(layout)

@@ -28,14 +28,10 @@ pub fn read_imu(reader: impl Read) -> Result<Vec<ImuRecord>, Error> {
     let mut unreadable = None;
     while let Some(event) = log.next_event()? {
         match event {
-            Event::Data {
-                subscription,
-                bytes,
-            } if subscription.layout.name == TOPIC => {
+            Event::Data { subscription, bytes } if subscription.layout.name == TOPIC => {
                 let (instance, offsets) = match chosen {
                     Some(chosen) => chosen,
-                    None => *chosen
-                        .insert((subscription.instance, Offsets::find(&subscription.layout)?)),
+                    None => *chosen.insert((subscription.instance, Offsets::find(&subscription.layout)?)),
                 };
                 if subscription.instance == instance {
                     records.push(offsets.decode(bytes));
@@ -49,13 +45,7 @@ pub fn read_imu(reader: impl Read) -> Result<Vec<ImuRecord>, Error> {
         return Ok(records);
     }
     let skipped_bytes = log.skipped_bytes();
-    Err(unreadable.map_or(
-        Error::NoSamples {
-            topic: TOPIC,
-            skipped_bytes,
-        },
-        Error::Format,
-    ))
+    Err(unreadable.map_or(Error::NoSamples { topic: TOPIC, skipped_bytes }, Error::Format))
 }
 
 /// Writes a log that holds `records` as `sensor_combined`, and nothing else.
@@ -67,30 +57,12 @@ pub fn write_imu(records: &[ImuRecord], writer: impl Write) -> io::Result<()> {
     let mut writer = BufWriter::new(writer);
     let started = records.first().map_or(0, |record| record.timestamp);
     writer.write_all(&[message::MAGIC, &[VERSION], &started.to_le_bytes()].concat())?;
-    message::write(
-        &mut writer,
-        message::FLAG_BITS,
-        &[0; message::FLAG_BITS_SIZE],
-    )?;
-    message::write(
-        &mut writer,
-        message::FORMAT,
-        format!("{TOPIC}:{WRITTEN_FIELDS}").as_bytes(),
-    )?;
-    message::write(
-        &mut writer,
-        message::SUBSCRIBE,
-        &[INSTANCE, ID, TOPIC.as_bytes()].concat(),
-    )?;
+    message::write(&mut writer, message::FLAG_BITS, &[0; message::FLAG_BITS_SIZE])?;
+    message::write(&mut writer, message::FORMAT, format!("{TOPIC}:{WRITTEN_FIELDS}").as_bytes())?;
+    message::write(&mut writer, message::SUBSCRIBE, &[INSTANCE, ID, TOPIC.as_bytes()].concat())?;
     for record in records {
         let mut payload = [ID, &record.timestamp.to_le_bytes()].concat();
-        payload.extend(
-            record
-                .gyro
-                .iter()
-                .chain(&record.accel)
-                .flat_map(|value| value.to_le_bytes()),
-        );
+        payload.extend(record.gyro.iter().chain(&record.accel).flat_map(|value| value.to_le_bytes()));
         message::write(&mut writer, message::DATA, &payload)?;
     }
     writer.flush()
@@ -112,10 +84,7 @@ impl Offsets {
                 .filter(|field| field.element == FieldType::Scalar(scalar))
                 .filter(|field| field.array_len.unwrap_or(1) >= count)
                 .map(|field| field.offset)
-                .ok_or_else(|| Error::MissingField {
-                    topic: TOPIC,
-                    field: format!("{type_name} {name}"),
-                })
+                .ok_or_else(|| Error::MissingField { topic: TOPIC, field: format!("{type_name} {name}") })
         };
         Ok(Self {
             timestamp: offset("timestamp", Scalar::U64, 1, "uint64_t")?,
@@ -125,8 +94,7 @@ impl Offsets {
     }
 
     fn decode(self, sample: &[u8]) -> ImuRecord {
-        let vector =
-            |offset| [0, 4, 8].map(|axis| f32::from_le_bytes(bytes_at(sample, offset + axis)));
+        let vector = |offset| [0, 4, 8].map(|axis| f32::from_le_bytes(bytes_at(sample, offset + axis)));
         ImuRecord {
             timestamp: u64::from_le_bytes(bytes_at(sample, self.timestamp)),
             accel: vector(self.accel),

@@ -48,9 +48,7 @@ impl Header {
 }
 
 pub fn write(writer: &mut impl Write, kind: u8, payload: &[u8]) -> io::Result<()> {
-    let [low, high] = u16::try_from(payload.len())
-        .map_err(io::Error::other)?
-        .to_le_bytes();
+    let [low, high] = u16::try_from(payload.len()).map_err(io::Error::other)?.to_le_bytes();
     writer.write_all(&[low, high, kind])?;
     writer.write_all(payload)
 }

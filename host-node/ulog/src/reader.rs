@@ -11,12 +11,8 @@ use crate::{Error, FormatError, Layout};
 /// The one incompatible flag that is defined.
 const DATA_APPENDED: u64 = 1;
 
-const ARCHIVES: [(&[u8], &str); 4] = [
-    (b"\x1f\x8b", "gzip"),
-    (b"PK\x03\x04", "zip"),
-    (b"\xfd7zXZ", "xz"),
-    (b"\x28\xb5\x2f\xfd", "zstd"),
-];
+const ARCHIVES: [(&[u8], &str); 4] =
+    [(b"\x1f\x8b", "gzip"), (b"PK\x03\x04", "zip"), (b"\xfd7zXZ", "xz"), (b"\x28\xb5\x2f\xfd", "zstd")];
 
 /// A topic instance that the log records.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -128,19 +124,13 @@ impl<R: Read> Reader<R> {
         let payload = self.window.behind(header.payload_size);
         let subscription = self.subscription_of(payload)?;
         let bytes = &payload[2..][..subscription.layout.unpadded_size];
-        Some(Event::Data {
-            subscription,
-            bytes,
-        })
+        Some(Event::Data { subscription, bytes })
     }
 
     /// The subscription that a data message names, if the sample has a size that fits it.
     fn subscription_of(&self, payload: &[u8]) -> Option<&Subscription> {
         let (id, sample) = payload.split_first_chunk()?;
-        let subscription = self
-            .subscriptions
-            .get(usize::from(u16::from_le_bytes(*id)))?
-            .as_ref()?;
+        let subscription = self.subscriptions.get(usize::from(u16::from_le_bytes(*id)))?.as_ref()?;
         let sizes = subscription.layout.unpadded_size..=subscription.layout.size;
         sizes.contains(&sample.len()).then_some(subscription)
     }
@@ -152,11 +142,7 @@ impl<R: Read> Reader<R> {
         }
         let slot = &mut self.subscriptions[index];
         match self.formats.layout(&topic) {
-            Ok(layout) => Event::Subscribed(slot.insert(Subscription {
-                id,
-                instance,
-                layout,
-            })),
+            Ok(layout) => Event::Subscribed(slot.insert(Subscription { id, instance, layout })),
             Err(cause) => {
                 *slot = None;
                 Event::Unreadable { topic, cause }
@@ -189,9 +175,7 @@ impl<R: Read> Reader<R> {
     fn rest_of_section(&self) -> &[u8] {
         let (ahead, position) = (self.window.ahead(), self.position());
         let later = self.appended_at.iter().filter(|&&offset| offset > position);
-        let length = later
-            .map(|offset| offset - position)
-            .fold(ahead.len() as u64, u64::min);
+        let length = later.map(|offset| offset - position).fold(ahead.len() as u64, u64::min);
         &ahead[..length as usize]
     }
 
@@ -213,9 +197,7 @@ impl<R: Read> Reader<R> {
 fn whole_message(bytes: &[u8]) -> Option<(Header, &[u8])> {
     let header = Header::parse(bytes).filter(|header| header.is_plausible())?;
     let (payload, rest) = bytes[message::HEADER_SIZE..].split_at_checked(header.payload_size)?;
-    Header::parse(rest)
-        .is_none_or(Header::is_plausible)
-        .then_some((header, payload))
+    Header::parse(rest).is_none_or(Header::is_plausible).then_some((header, payload))
 }
 
 fn check_file_header(bytes: &[u8]) -> Result<(), Error> {
@@ -232,9 +214,8 @@ fn check_file_header(bytes: &[u8]) -> Result<(), Error> {
 
 /// Reads the flag bits, which are the first message of all but the oldest logs.
 fn appended_offsets(first_message: &[u8]) -> Result<Vec<u64>, Error> {
-    let has_flags = Header::parse(first_message).is_some_and(|header| {
-        header.kind == message::FLAG_BITS && header.payload_size >= message::FLAG_BITS_SIZE
-    });
+    let has_flags = Header::parse(first_message)
+        .is_some_and(|header| header.kind == message::FLAG_BITS && header.payload_size >= message::FLAG_BITS_SIZE);
     if !has_flags {
         return Ok(Vec::new());
     }

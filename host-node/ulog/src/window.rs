@@ -17,14 +17,7 @@ pub struct Window<R> {
 
 impl<R: Read> Window<R> {
     pub fn new(source: R) -> Self {
-        Self {
-            source,
-            buffer: vec![0; CAPACITY].into(),
-            start: 0,
-            end: 0,
-            position: 0,
-            exhausted: false,
-        }
+        Self { source, buffer: vec![0; CAPACITY].into(), start: 0, end: 0, position: 0, exhausted: false }
     }
 
     /// Reads until `wanted` bytes lie ahead, or the stream ends.

@@ -24,9 +24,7 @@ fn data(id: u8, sample: &[u8]) -> Vec<u8> {
 }
 
 fn log(formats: &[&str], messages: &[Vec<u8>]) -> Vec<u8> {
-    let formats = formats
-        .iter()
-        .flat_map(|text| message(b'F', text.as_bytes()));
+    let formats = formats.iter().flat_map(|text| message(b'F', text.as_bytes()));
     [FILE_HEADER.to_vec(), formats.collect(), messages.concat()].concat()
 }
 
@@ -77,28 +75,11 @@ fn a_log_larger_than_the_buffer_is_read_from_a_source_that_trickles() {
 fn fields_are_found_by_name_and_one_instance_is_taken() {
     let format = "sensor_combined:uint8_t flags;float[3] accelerometer_m_s2;uint64_t timestamp;float[3] gyro_rad;";
     let floats = |values: [f32; 3]| values.map(f32::to_le_bytes).concat();
-    let sample = [
-        vec![9],
-        floats([1.0, 2.0, 3.0]),
-        77u64.to_le_bytes().into(),
-        floats([4.0, 5.0, 6.0]),
-    ]
-    .concat();
-    let messages = [
-        subscribe(4, 0, "sensor_combined"),
-        subscribe(5, 1, "sensor_combined"),
-        data(4, &sample),
-        data(5, &[0; 33]),
-    ];
-    let expected = ImuRecord {
-        timestamp: 77,
-        accel: [1.0, 2.0, 3.0],
-        gyro: [4.0, 5.0, 6.0],
-    };
-    assert_eq!(
-        read_imu(&log(&[format], &messages)[..]).unwrap(),
-        [expected]
-    );
+    let sample = [vec![9], floats([1.0, 2.0, 3.0]), 77u64.to_le_bytes().into(), floats([4.0, 5.0, 6.0])].concat();
+    let messages =
+        [subscribe(4, 0, "sensor_combined"), subscribe(5, 1, "sensor_combined"), data(4, &sample), data(5, &[0; 33])];
+    let expected = ImuRecord { timestamp: 77, accel: [1.0, 2.0, 3.0], gyro: [4.0, 5.0, 6.0] };
+    assert_eq!(read_imu(&log(&[format], &messages)[..]).unwrap(), [expected]);
 }
 
 #[test]
@@ -107,12 +88,7 @@ fn nested_types_keep_their_padding_and_a_sample_may_omit_its_last() {
         "outer:uint64_t timestamp;inner[2] pair;uint8_t last;uint8_t[7] _padding0;",
         "inner:uint16_t value;uint8_t[6] _padding0;",
     ];
-    let messages = [
-        subscribe(0, 0, "outer"),
-        data(0, &[1; 25]),
-        data(0, &[2; 32]),
-        data(0, &[3; 24]),
-    ];
+    let messages = [subscribe(0, 0, "outer"), data(0, &[1; 25]), data(0, &[2; 32]), data(0, &[3; 24])];
     let bytes = log(&formats, &messages);
     let mut reader = Reader::new(&bytes[..]).unwrap();
 
@@ -120,9 +96,7 @@ fn nested_types_keep_their_padding_and_a_sample_may_omit_its_last() {
         panic!("no subscription");
     };
     let fields = subscription.layout.fields.iter();
-    let offsets: Vec<_> = fields
-        .map(|field| (field.name.as_str(), field.offset))
-        .collect();
+    let offsets: Vec<_> = fields.map(|field| (field.name.as_str(), field.offset)).collect();
     assert_eq!(offsets, [("timestamp", 0), ("pair", 8), ("last", 24)]);
 
     let mut samples = Vec::new();
@@ -142,15 +116,9 @@ fn other_messages_are_passed_over_and_dropouts_reported() {
     ];
     let bytes = log(&[], &messages);
     let mut reader = Reader::new(&bytes[..]).unwrap();
-    assert_eq!(
-        reader.next_event().unwrap(),
-        Some(Event::Dropout { milliseconds: 300 })
-    );
+    assert_eq!(reader.next_event().unwrap(), Some(Event::Dropout { milliseconds: 300 }));
     assert_eq!(reader.next_event().unwrap(), None);
-    assert_eq!(
-        (reader.skipped_bytes(), reader.position()),
-        (0, bytes.len() as u64)
-    );
+    assert_eq!((reader.skipped_bytes(), reader.position()), (0, bytes.len() as u64));
 }
 
 #[test]
@@ -160,11 +128,7 @@ fn a_log_cut_anywhere_gives_its_whole_samples() {
     for length in 0..=bytes.len() {
         let whole = length.saturating_sub(record_offset(0)) / RECORD_SIZE;
         let read = read_imu(&bytes[..length]).ok();
-        assert_eq!(
-            read.as_deref(),
-            (whole > 0).then(|| &records[..whole]),
-            "cut at {length}"
-        );
+        assert_eq!(read.as_deref(), (whole > 0).then(|| &records[..whole]), "cut at {length}");
     }
 }
 
@@ -175,10 +139,7 @@ fn damage_costs_only_the_samples_that_it_touches() {
     for filling in [vec![0; damaged.len()], vec![0xff; 100_000], vec![]] {
         let mut bytes = written(&records);
         bytes.splice(damaged.clone(), filling);
-        assert_eq!(
-            read_imu(&bytes[..]).unwrap(),
-            [&records[..40], &records[51..]].concat()
-        );
+        assert_eq!(read_imu(&bytes[..]).unwrap(), [&records[..40], &records[51..]].concat());
     }
 }
 
@@ -190,10 +151,7 @@ fn appended_data_is_read_after_a_message_that_was_cut_short() {
     bytes.drain(appended_at..record_offset(3));
     bytes[INCOMPATIBLE_FLAGS_AT] = 1;
     bytes[INCOMPATIBLE_FLAGS_AT + 8..][..8].copy_from_slice(&(appended_at as u64).to_le_bytes());
-    assert_eq!(
-        read_imu(&bytes[..]).unwrap(),
-        [&records[..2], &records[3..]].concat()
-    );
+    assert_eq!(read_imu(&bytes[..]).unwrap(), [&records[..2], &records[3..]].concat());
 }
 
 #[test]
@@ -202,10 +160,7 @@ fn only_incompatible_flags_refuse_a_log() {
     bytes[INCOMPATIBLE_FLAGS_AT - 1] = 0xff;
     assert_eq!(read_imu(&bytes[..]).unwrap(), records(1));
     bytes[INCOMPATIBLE_FLAGS_AT] = 3;
-    assert!(matches!(
-        read_imu(&bytes[..]),
-        Err(Error::IncompatibleFlags(2))
-    ));
+    assert!(matches!(read_imu(&bytes[..]), Err(Error::IncompatibleFlags(2))));
 }
 
 #[test]
@@ -213,10 +168,7 @@ fn errors_name_the_cause() {
     assert!(error_text(b"").contains("it has 0 bytes"));
     assert!(error_text(b"timestamp,x,y,z\n1,2,3,4\n").contains("not a ULog file"));
     assert!(error_text(b"\x1f\x8b\x08").contains("gzip"));
-    assert_eq!(
-        error_text(&written(&[])),
-        "the log has no samples of sensor_combined"
-    );
+    assert_eq!(error_text(&written(&[])), "the log has no samples of sensor_combined");
     assert!(error_text(&written(&records(1))[..record_offset(0) + 9]).contains("9 bytes of it"));
 
     let messages = [subscribe(0, 0, "sensor_combined"), data(0, &[0; 8])];
@@ -228,38 +180,18 @@ fn errors_name_the_cause() {
 
 #[test]
 fn unusable_formats_are_reported() {
-    assert!(matches!(
-        format_error(&["a:b x;", "b:a y;"]),
-        FormatError::TooDeep(_)
-    ));
-    assert_eq!(
-        format_error(&["a:b[300] x;", "b:double[300] y;"]),
-        FormatError::TooLarge("a".into())
-    );
-    for format in [
-        "a:",
-        "a:float;",
-        "a:float[0] x;",
-        "a:float[-1] x;",
-        "a:float[3 x;",
-    ] {
-        assert!(
-            matches!(format_error(&[format]), FormatError::BadField { .. }),
-            "{format}"
-        );
+    assert!(matches!(format_error(&["a:b x;", "b:a y;"]), FormatError::TooDeep(_)));
+    assert_eq!(format_error(&["a:b[300] x;", "b:double[300] y;"]), FormatError::TooLarge("a".into()));
+    for format in ["a:", "a:float;", "a:float[0] x;", "a:float[-1] x;", "a:float[3 x;"] {
+        assert!(matches!(format_error(&[format]), FormatError::BadField { .. }), "{format}");
     }
 }
 
 #[test]
 fn endless_formats_are_refused() {
     let fields = "float x;".repeat(8_000);
-    let formats: Vec<_> = (0..40)
-        .map(|n| message(b'F', format!("t{n}:{fields}").as_bytes()))
-        .collect();
-    assert!(matches!(
-        read_imu(&log(&[], &formats)[..]),
-        Err(Error::TooManyFormats)
-    ));
+    let formats: Vec<_> = (0..40).map(|n| message(b'F', format!("t{n}:{fields}").as_bytes())).collect();
+    assert!(matches!(read_imu(&log(&[], &formats)[..]), Err(Error::TooManyFormats)));
 }
 
 proptest! {

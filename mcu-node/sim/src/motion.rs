@@ -42,26 +42,14 @@ impl Motion for Reading {
 pub struct Wobble;
 
 impl Wobble {
-    const ROLL: Sine = Sine {
-        amplitude: 0.35,
-        period_seconds: 4.0,
-    };
-    const PITCH: Sine = Sine {
-        amplitude: 0.2,
-        period_seconds: 7.0,
-    };
-    const WARMING: Sine = Sine {
-        amplitude: 3.0,
-        period_seconds: 120.0,
-    };
+    const ROLL: Sine = Sine { amplitude: 0.35, period_seconds: 4.0 };
+    const PITCH: Sine = Sine { amplitude: 0.2, period_seconds: 7.0 };
+    const WARMING: Sine = Sine { amplitude: 3.0, period_seconds: 120.0 };
     const MEAN_TEMPERATURE: f64 = 30.0;
 
     /// The attitude in radians: the chip is pitched about y, then rolled about its own x.
     pub fn roll_pitch(micros: u64) -> (f32, f32) {
-        (
-            Self::ROLL.value(micros) as f32,
-            Self::PITCH.value(micros) as f32,
-        )
+        (Self::ROLL.value(micros) as f32, Self::PITCH.value(micros) as f32)
     }
 }
 
@@ -122,10 +110,7 @@ impl Recorded {
         }
         let mean_spacing = span.checked_div(records.len() as u64 - 1).unwrap_or(0);
         let loop_micros = span.saturating_add(mean_spacing.max(1));
-        Some(Self {
-            records,
-            loop_micros,
-        })
+        Some(Self { records, loop_micros })
     }
 
     /// How long one pass takes, in microseconds.
@@ -164,36 +149,18 @@ mod tests {
             up = [x + y * r - z * q, y + z * p - x * r, z + x * q - y * p];
         }
         for (integrated, felt) in up.into_iter().zip(Wobble.at(5_000_000).accel) {
-            assert!(
-                (integrated - felt).abs() < 0.01,
-                "{integrated} against {felt}"
-            );
+            assert!((integrated - felt).abs() < 0.01, "{integrated} against {felt}");
         }
     }
 
     #[test]
     fn a_recording_holds_each_record_and_loops() {
-        let record = |time, temperature| {
-            (
-                time,
-                Reading {
-                    temperature,
-                    ..Wobble.at(0)
-                },
-            )
-        };
-        let recorded =
-            Recorded::new(vec![record(500, 1.0), record(540, 3.0), record(510, 2.0)]).unwrap();
+        let record = |time, temperature| (time, Reading { temperature, ..Wobble.at(0) });
+        let recorded = Recorded::new(vec![record(500, 1.0), record(540, 3.0), record(510, 2.0)]).unwrap();
         let played = [0, 9, 10, 39, 40, 59, 60, 70].map(|micros| recorded.at(micros).temperature);
         assert_eq!(played, [1.0, 1.0, 2.0, 2.0, 3.0, 3.0, 1.0, 2.0]);
 
-        assert_eq!(
-            Recorded::new(vec![record(7, 4.0)])
-                .unwrap()
-                .at(99)
-                .temperature,
-            4.0
-        );
+        assert_eq!(Recorded::new(vec![record(7, 4.0)]).unwrap().at(99).temperature, 4.0);
         assert!(Recorded::new(Vec::new()).is_none());
     }
 }
