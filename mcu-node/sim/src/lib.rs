@@ -1,3 +1,4 @@
 //! Runs orbus firmware without hardware: chip models, a virtual clock and faulty links.
 
+pub mod icm42688;
 pub mod motion;

@@ -1,0 +1,31 @@
+//! The chip's own time, in its own microseconds.
+
+pub struct Oscillator {
+    /// The true time and the chip's when the speed last changed.
+    origin: (f64, f64),
+    speed: f64,
+}
+
+impl Oscillator {
+    pub fn new(now: u64) -> Self {
+        Self { origin: (now as f64, 0.0), speed: 1.0 }
+    }
+
+    pub fn set_error_ppm(&mut self, chip_now: f64, ppm: i32) {
+        self.origin = (self.true_time(chip_now), chip_now);
+        self.speed = 1.0 + f64::from(ppm.clamp(-500_000, 500_000)) / 1e6;
+    }
+
+    pub fn chip_time(&self, true_time: u64) -> f64 {
+        self.origin.1 + (true_time as f64 - self.origin.0) * self.speed
+    }
+
+    pub fn true_time(&self, chip_time: f64) -> f64 {
+        self.origin.0 + (chip_time - self.origin.1) / self.speed
+    }
+}
+
+/// The 20-bit timestamp counter. Without an external clock, a tick lasts 32/30 µs.
+pub fn counter(chip_time: f64) -> u32 {
+    ((chip_time * 30.0 / 32.0) as u64 & 0xf_ffff) as u32
+}

@@ -1,0 +1,67 @@
+//! The INT1 pin.
+
+use std::convert::Infallible;
+use std::future::poll_fn;
+use std::task::Poll;
+
+use embedded_hal::digital::ErrorType;
+use embedded_hal_async::digital::Wait;
+
+use super::Icm42688Model;
+
+/// The INT1 pin of an [`Icm42688Model`]. One task at a time may wait on it.
+pub struct InterruptPin {
+    model: Icm42688Model,
+}
+
+impl InterruptPin {
+    pub(super) fn new(model: Icm42688Model) -> Self {
+        Self { model }
+    }
+
+    async fn level(&self, high: bool) -> Result<(), Infallible> {
+        poll_fn(|context| {
+            let mut chip = self.model.chip();
+            if chip.pin_is_high() == high {
+                chip.unwatch_pin();
+                return Poll::Ready(Ok(()));
+            }
+            let next_change = chip.watch_pin(context.waker());
+            drop(chip);
+            if let Some(at) = next_change {
+                self.model.clock.wake_at(at, context.waker());
+            }
+            Poll::Pending
+        })
+        .await
+    }
+}
+
+impl ErrorType for InterruptPin {
+    type Error = Infallible;
+}
+
+impl Wait for InterruptPin {
+    async fn wait_for_high(&mut self) -> Result<(), Infallible> {
+        self.level(true).await
+    }
+
+    async fn wait_for_low(&mut self) -> Result<(), Infallible> {
+        self.level(false).await
+    }
+
+    async fn wait_for_rising_edge(&mut self) -> Result<(), Infallible> {
+        self.level(false).await?;
+        self.level(true).await
+    }
+
+    async fn wait_for_falling_edge(&mut self) -> Result<(), Infallible> {
+        self.level(true).await?;
+        self.level(false).await
+    }
+
+    async fn wait_for_any_edge(&mut self) -> Result<(), Infallible> {
+        let high = self.model.chip().pin_is_high();
+        self.level(!high).await
+    }
+}
