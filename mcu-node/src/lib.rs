@@ -8,6 +8,7 @@ extern crate self as orbus_mcu;
 
 mod arena;
 mod clock;
+pub mod icm42688;
 mod platform;
 mod sensor;
 mod static_bus;
