@@ -65,7 +65,7 @@ pub struct Origin {
 }
 
 /// How many scales a publisher can state.
-pub const MAX_SCALES: usize = 3;
+pub const MAX_SCALES: usize = 4;
 
 /// Floats that are `count * step + offset`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

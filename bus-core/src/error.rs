@@ -79,12 +79,16 @@ pub enum Capacity {
     Queue,
     #[error("its ring holds {depth} samples while it has a publisher; give all its publishers the longer queue")]
     Ring { depth: u32 },
-    #[error("a publisher states at most 3 scales (MAX_SCALES); give fields with the same step in one call")]
+    #[error("a publisher states at most 4 scales (MAX_SCALES); give fields with the same step in one call")]
     Scales,
     #[error("a request holds at most 256 bytes (MAX_PAYLOAD); send it in parts")]
     Payload,
     #[error("a link carries at most {limit} instances each way (MAX_CHANNELS); narrow it with --allow or --deny")]
     Channels { limit: u32 },
+    #[error("a link creates at most {mebibytes} MiB of topics (LINK_BUDGET); narrow it with --allow or --deny")]
+    LinkBudget { mebibytes: u32 },
+    #[error("links join at most 16 nodes (MAX_NODES); split the device's bus in two")]
+    Nodes,
 }
 
 impl Error {

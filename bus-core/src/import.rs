@@ -2,7 +2,7 @@
 
 use crate::block::{Scales, Seat, Via};
 use crate::handle::{Handle, extends};
-use crate::platform::{Block, Platform};
+use crate::platform::{Block, Patience, Platform};
 use crate::retained::{Record, Stamp, keep, kept, stored, withhold};
 use crate::ring::low;
 use crate::state::Census;
@@ -48,11 +48,6 @@ impl<P: Platform> Import<P> {
         core::mem::take(&mut self.weight)
     }
 
-    /// Counts samples that never arrived.
-    pub fn count_missed(&mut self, count: u32) {
-        self.writer.lost = self.writer.lost.wrapping_add(count);
-    }
-
     fn append(&mut self, sample: Sample, via: Via, now: u64, then: impl FnOnce(&Handle<P>, Word)) {
         let same_burst = core::mem::replace(&mut self.wrote_at, now) == now;
         self.weight = self.weight.wrapping_add(self.writer.lost).wrapping_add(1);
@@ -61,31 +56,37 @@ impl<P: Platform> Import<P> {
 
     fn locked<R>(&mut self, write: impl FnOnce(&mut Self) -> R) -> Option<R> {
         let (platform, block) = (self.platform.clone(), self.block.clone());
-        platform.with_writer_lock(&block, crate::platform::Patience::Bridge, || write(self))
+        platform.with_writer_lock(&block, Patience::Bridge, || write(self))
     }
 
-    /// Publishes samples, of which the last is the retained one if it has a stamp.
+    /// Publishes samples after `missed` that never arrived. The last is the retained one if it has a stamp.
     ///
-    /// Returns how many were written: fewer if another writer does not let go.
-    pub fn write(&mut self, samples: &[u8], stamp: Option<(Stamp, u32)>, now: u64) -> usize {
-        let (platform, block, via) = (self.platform.clone(), self.block.clone(), self.via);
-        let rows = samples.chunks_exact(block.shape().size.max(1));
-        let count = rows.len();
-        let written = rows.enumerate().take_while(|(index, row)| {
-            let sample = Sample::new(row);
-            let retain = |handle: &Handle<P>, sequence| {
-                if let Some((stamp, uncertainty)) = stamp.filter(|_| index + 1 == count)
-                    && let Verdict::Adopt(stamp) | Verdict::Confirm(stamp, _) = judge(handle, stamp, uncertainty, now)
-                {
-                    retain(handle, stamp, low(sequence), |data| sample.store(data));
+    /// Returns false, and has written nothing, if another writer does not let go.
+    pub fn write(&mut self, samples: &[u8], missed: u32, stamp: Option<(Stamp, u32)>, now: u64) -> bool {
+        let (size, via) = (self.block.shape().size.max(1), self.via);
+        let (mut left, lost) = (samples.len() / size, self.writer.lost);
+        self.writer.lost = lost.wrapping_add(missed);
+        for group in samples.chunks(if P::LOCK_MASKS_INTERRUPTS { size } else { usize::MAX }) {
+            let written = self.locked(|this| {
+                for sample in group.chunks_exact(size).map(Sample::new) {
+                    left -= 1;
+                    this.append(sample, via, now, |handle, sequence| {
+                        if let Some((stamp, uncertainty)) = stamp.filter(|_| left == 0)
+                            && let Verdict::Adopt(stamp) | Verdict::Confirm(stamp, _) =
+                                judge(handle, stamp, uncertainty, now)
+                        {
+                            retain(handle, stamp, low(sequence), |data| sample.store(data));
+                        }
+                    });
                 }
-            };
-            let patience = crate::platform::Patience::Bridge;
-            platform.with_writer_lock(&block, patience, || self.append(sample, via, now, retain)).is_some()
-        });
-        let written = written.count();
+            });
+            if written.is_none() {
+                self.writer.lost = lost;
+                return false;
+            }
+        }
         self.writer.wake(&self.handle);
-        written
+        true
     }
 
     /// Offers the far side's retained sample. Subscribers get it unless they have had it or a younger one.

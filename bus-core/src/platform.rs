@@ -73,6 +73,8 @@ pub type SeatId<P> = <<P as Platform>::Block as Block>::SeatId;
 pub trait Platform: Clone {
     /// Its blocks.
     type Block: Block;
+    /// Whether the writer lock masks interrupts, so that it must not be held for more than one sample.
+    const LOCK_MASKS_INTERRUPTS: bool = false;
 
     /// Microseconds of the local clock.
     fn now(&self) -> u64;

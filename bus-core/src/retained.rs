@@ -32,13 +32,15 @@ impl Stamp {
     /// The clearly younger wins. Nodes may disagree on what is clear, so the winner's rank is
     /// raised above the loser's, and ranks decide the rest.
     pub(crate) fn contest(self, offered: Self, now: u64, uncertainty: u32) -> (bool, u32) {
-        let age = now.saturating_sub(self.at.max(offered.at));
+        // Times wrap, as a sample may be older than this node's clock.
+        let lead = offered.at.wrapping_sub(self.at) as i64;
+        let age = (now.wrapping_sub(if lead > 0 { offered.at } else { self.at }) as i64).max(0) as u64;
         let margin = 2 * u64::from(uncertainty) + 2000 + age / 16;
         if self.id == offered.id {
             (false, self.rank.max(offered.rank))
-        } else if self.at.abs_diff(offered.at) <= margin {
+        } else if lead.unsigned_abs() <= margin {
             ((offered.rank, offered.id) > (self.rank, self.id), self.rank.max(offered.rank))
-        } else if offered.at > self.at {
+        } else if lead > 0 {
             (true, offered.rank.max(self.rank.saturating_add(1)))
         } else {
             (false, self.rank.max(offered.rank.saturating_add(1)))

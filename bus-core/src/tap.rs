@@ -76,6 +76,8 @@ impl<P: Platform> Tap<P> {
         let source = source(&self.handle, now);
         let mut after_last = self.reader;
         let mut count = 0;
+        let retained_at =
+            self.reader.retained.then(|| kept(&self.handle.block)).flatten().map(|kept| kept.record.sequence);
         for row in rows.chunks_exact_mut(self.handle.block.shape().size.max(1)) {
             if !self.reader.read(source, &mut |slot| slot.copy_to(row)) {
                 break;
@@ -86,6 +88,10 @@ impl<P: Platform> Tap<P> {
                 break;
             }
             (after_last, count) = (self.reader, count + 1);
+            // Only a batch's last sample can carry the stamp.
+            if retained_at == Some(low(self.reader.cursor.wrapping_sub(1))) {
+                break;
+            }
         }
         if count > 0 {
             self.reader = after_last;

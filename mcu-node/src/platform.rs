@@ -193,6 +193,7 @@ impl Mcu {
 
 impl Platform for Mcu {
     type Block = BlockRef;
+    const LOCK_MASKS_INTERRUPTS: bool = true;
 
     fn now(&self) -> u64 {
         self.0.board.get().map_or(0, |board| board.clock.now())
