@@ -9,11 +9,15 @@ extern crate self as orbus_mcu;
 mod arena;
 mod clock;
 pub mod icm42688;
+mod link;
+mod link_memory;
 mod platform;
 mod sensor;
 mod static_bus;
 
 pub use clock::{Clock, sleep_until};
+pub use link::{Link, run_link};
+pub use orbus_bridge::{Cause, ClockStatus, Config as LinkConfig, Counters, Direction, LinkState, LinkStatus, Refused};
 pub use orbus_core::shared::*;
 pub use platform::Mcu;
 pub use sensor::{Output, Plan, Sensor, SensorError, run_sensor};

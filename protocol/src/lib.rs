@@ -1,5 +1,9 @@
 //! The bytes that orbus nodes exchange: messages, sample packing and framing.
+//!
+//! This crate knows no bus and no I/O. `docs/protocol.md` specifies the format.
 #![no_std]
 
+pub mod body;
 pub mod frame;
+pub mod message;
 pub mod pack;

@@ -1,0 +1,56 @@
+//! A schema as the packer sees it.
+
+use orbus_core::link::{ScaledFields, Scales};
+use orbus_core::schema::{Scalar, Schema};
+use orbus_protocol::message::{MAX_SCALES, ScaledColumns};
+use orbus_protocol::pack::{Column, Scale};
+
+const _: () = assert!(MAX_SCALES == orbus_core::link::MAX_SCALES);
+
+fn scale_of(fields: &ScaledFields) -> Scale {
+    Scale { step: f32::from_bits(fields.step), offset: f32::from_bits(fields.offset) }
+}
+
+fn scalars(schema: Schema<'_>) -> impl Iterator<Item = Scalar> + Clone {
+    schema.leaves().flat_map(|leaf| core::iter::repeat_n(leaf.scalar, leaf.count))
+}
+
+/// Only `timestamp` is packed as a time: two ends may mark other fields differently and still agree on the type.
+pub fn columns<'a>(schema: Schema<'a>, scales: &'a Scales) -> impl Iterator<Item = Column> + Clone + 'a {
+    scalars(schema).enumerate().map(|(index, scalar)| match scalar {
+        _ if index == 0 => Column::Time,
+        Scalar::F32 => {
+            Column::Float(scales.iter().find(|scale| index < 32 && scale.columns >> index & 1 != 0).map(scale_of))
+        }
+        _ => Column::Int { bytes: scalar.size() as u8 },
+    })
+}
+
+/// Replaces each time in the rows, other than 0, which means "unset".
+pub fn convert_times(schema: Schema, size: usize, rows: &mut [u8], mut convert: impl FnMut(u64) -> u64) {
+    let mut offset = 0;
+    for leaf in schema.leaves() {
+        let end = offset + leaf.count * leaf.scalar.size();
+        if leaf.scalar == Scalar::Time {
+            let fields = rows.chunks_exact_mut(size.max(1)).filter_map(|row| row.get_mut(offset..end));
+            for time in fields.flat_map(|times| times.as_chunks_mut().0).filter(|time| **time != [0; 8]) {
+                *time = convert(u64::from_le_bytes(*time)).to_le_bytes();
+            }
+        }
+        offset = end;
+    }
+}
+
+pub fn scales_to_wire(scales: &Scales) -> heapless::Vec<ScaledColumns, MAX_SCALES> {
+    let used = scales.iter().filter(|fields| fields.columns != 0);
+    used.map(|fields| ScaledColumns { columns: fields.columns, scale: scale_of(fields) }).collect()
+}
+
+pub fn scales_from_wire(wire: &[ScaledColumns]) -> Scales {
+    let fields = |ScaledColumns { columns, scale }: &ScaledColumns| ScaledFields {
+        columns: *columns,
+        step: scale.step.to_bits(),
+        offset: scale.offset.to_bits(),
+    };
+    core::array::from_fn(|index| wire.get(index).map(fields).unwrap_or_default())
+}

@@ -1,0 +1,125 @@
+//! Brings a link's state into line with its bus, whenever either has changed.
+
+use super::Link;
+use crate::delivery::Delivery;
+use crate::export::{Export, carries, is_same_instance, key_of};
+use crate::resources::{Direction, Resources, Table};
+use crate::routes::{Survey, digest, is_ambiguous, is_local, may_use, nodes_named};
+use orbus_core::link::{Census, Via, kept, split_address};
+use orbus_core::platform::{Block, Platform};
+use orbus_core::{Capacity, Error, Retention};
+use orbus_protocol::message::{Channel, Reach};
+
+/// How soon to look again when the bus could not be read, in microseconds.
+const RETRY: u64 = 100_000;
+
+/// Whether the peer's side has a use for a topic of this name.
+fn is_wanted(name: &str, far: &Reach, is_large: bool) -> bool {
+    may_use(far, &[name.as_bytes()])
+        || match split_address(name) {
+            (Some(node), topic) => nodes_named(far, node).next().is_some() && may_use(far, &[topic.as_bytes()]),
+            // A small node is never told of all that a large one has, even to relay it.
+            (None, _) => far.is_large || (far.has_large && !is_large),
+        }
+}
+
+/// Whether a block has anything for the peer: a publisher, a retained sample, or samples of one that has just gone.
+fn has_source(block: &impl Block, via: Via, far: &Reach, since: u64) -> bool {
+    let header = block.header();
+    let (started, starter) = header.started();
+    let is_theirs = header.origin().is_some_and(|origin| far.nodes.iter().any(|node| node.node == origin.node));
+    // A copy goes back to where it came from, as that node may have restarted and lost it.
+    let is_kept = |writer: Via| carries(via, writer) || !(via.private || writer.private);
+    !is_theirs
+        && (Census::among(block, &|writer| carries(via, writer)).publishers > 0
+            || (started >= since && carries(via, starter))
+            || (header.settings().retention == Retention::Always && kept(block).is_some_and(|kept| is_kept(kept.via))))
+}
+
+impl<P: Platform + 'static, R: Resources> Link<P, R> {
+    /// Ends a session whose peer has been silent for too long.
+    pub(super) fn expire(&mut self, now: u64) {
+        if self.session.as_ref().is_some_and(|session| now.saturating_sub(session.heard_at) >= self.timeout()) {
+            self.restart(now);
+        }
+    }
+
+    /// Does what time and the bus's changes ask for. It sends nothing, so call it while the port is full.
+    pub fn handle_time(&mut self, now: u64) {
+        self.expire(now);
+        let changes = self.bus.changes();
+        let Some(session) = &mut self.session else { return };
+        if changes == session.reviewed && session.review_at.is_none_or(|at| now < at) {
+            return;
+        }
+        (session.reviewed, session.review_at, session.has_state) = (changes, None, true);
+        if let Err(error) = self.review(now) {
+            self.problem = Some(error);
+            self.session.iter_mut().for_each(|session| session.review_at = Some(now + RETRY));
+        }
+    }
+
+    pub(super) fn survey(&self) -> Result<Survey, Error> {
+        let mut survey = Survey::take(self.bus.platform(), &self.node, self.number, self.is_large)?;
+        self.session.iter().for_each(|session| survey.near.standing = session.routing.standing);
+        Ok(survey)
+    }
+
+    fn review(&mut self, now: u64) -> Result<(), Error> {
+        let Survey { mut near, has_too_many_nodes, .. } = self.survey()?;
+        let Some(session) = &mut self.session else { return Ok(()) };
+        if has_too_many_nodes {
+            self.problem = Some(Error::full(self.presence.topic(), Capacity::Nodes));
+        }
+        if !session.routing.decide(&near, now) {
+            self.restart(now);
+            return Ok(());
+        }
+        near.standing = session.routing.standing;
+        if session.reach.0 != digest(&near) {
+            session.reach = (digest(&near), Delivery::Due);
+        }
+        session.review_at = session.routing.settles_at;
+        let shared = session.routing.share(&self.bus, self.number, near.is_hub);
+        let Some(far) = session.routing.carrying() else { return shared };
+        let since = *session.carrying_since.get_or_insert(now);
+
+        let (platform, resources, exports) = (self.bus.platform(), &mut self.resources, &mut self.exports);
+        let (mut count, mut next_place, mut full) = (exports.entries().count(), 0, None);
+        platform.each_block(&mut |block| {
+            let name = block.name();
+            let as_own = [session.own_name.as_bytes(), b"/", name.as_bytes()];
+            let forms = [is_wanted(name, far, self.is_large), split_address(name).0.is_none() && may_use(far, &as_own)];
+            for private in [false, true].into_iter().filter(|private| forms[usize::from(*private)] && !is_local(name)) {
+                let (via, key) = (Via { link: self.number, private }, key_of(block));
+                let is_it = |export: &mut Export<P>| {
+                    export.key == key && export.via == via && is_same_instance(&export.block, block)
+                };
+                // Blocks come in much the same order each time, so the search starts after the last find.
+                let later = exports.entries().skip(next_place).position(is_it).map(|place| next_place + place);
+                if let Some(place) = later.or_else(|| exports.entries().take(next_place).position(is_it)) {
+                    next_place = place + 1;
+                } else if has_source(block, via, far, since) && resources.allows(Direction::Out, name) {
+                    match resources.push(exports, Export::new(block, via, Channel { number: count as u16, edition: 0 }))
+                    {
+                        Ok(()) => count += 1,
+                        Err(capacity) => full = Some(Error::full(name, capacity)),
+                    }
+                }
+            }
+        })?;
+        self.problem = full.or(self.problem.take());
+
+        for export in exports.entries() {
+            let via = export.via;
+            export.review(platform, is_ambiguous(export.block.name(), &near, far), |block| {
+                has_source(block, via, far, since)
+            });
+        }
+        for import in self.imports.entries() {
+            let again = import.review(|topic| is_ambiguous(topic, &near, far), now);
+            session.review_at = session.review_at.into_iter().chain(again).min();
+        }
+        shared
+    }
+}

@@ -1,0 +1,257 @@
+//! Decides what goes into the next frame, and when there will be something.
+
+use super::Link;
+use crate::export::Export;
+use crate::outbox::Outbox;
+use crate::outflow::Readiness;
+use crate::parts::Sender;
+use crate::resources::{Resources, Table};
+use crate::routes::MAX_REACH;
+use core::task::Context;
+use orbus_core::Error;
+use orbus_core::platform::{Block, Platform};
+use orbus_protocol::body::{HEADER_LEN, Header, TICK, Writer};
+use orbus_protocol::frame::encoded_len;
+use orbus_protocol::message::{Hello, Message, VERSION};
+
+/// The bytes of a probe's frame on the wire.
+const PROBE_LEN: usize = 25;
+/// After this many microseconds without a frame, and then every `NUDGE`, the peer is asked for one.
+const QUIET: u64 = 180_000;
+const NUDGE: u64 = 40_000;
+/// A frame with less room than this is not worth another batch.
+const MIN_ROOM: usize = 16;
+
+fn earliest(times: impl IntoIterator<Item = Option<u64>>) -> Option<u64> {
+    times.into_iter().flatten().min()
+}
+
+impl<P: Platform + 'static, R: Resources> Link<P, R> {
+    /// Writes the body of the next frame, if it is time for one, and returns its length.
+    ///
+    /// `body` must hold [`Resources::MAX_BODY`] bytes. Send the frame at once: it is stamped with `now`.
+    pub fn poll_transmit(&mut self, body: &mut [u8], now: u64) -> Option<usize> {
+        self.handle_time(now);
+        if now < self.pacer.ready_at() {
+            return None;
+        }
+        let (head, room) = body.split_first_chunk_mut::<HEADER_LEN>()?;
+        let (len, is_numbered) = self.fill(room, now)?;
+        let (len, ticks) = (HEADER_LEN + len, (now / TICK) as u16);
+        self.pacer.sent(encoded_len(len), now);
+        self.counters.bytes_out += encoded_len(len) as u64;
+        *head = Header { is_numbered, number: 0, ticks }.to_bytes();
+        if let Some(session) = &mut self.session {
+            *head = session.sent.header(is_numbered, ticks).to_bytes();
+            if is_numbered {
+                session.sent.numbered(len, self.pacer.idle_at);
+            }
+        }
+        Some(len)
+    }
+
+    fn hello(&self, now: u64) -> Hello<'_> {
+        Hello {
+            version: VERSION,
+            session: self.handshake.session,
+            echo: self.handshake.peer_session,
+            is_up: self.handshake.is_up,
+            node: self.node.id,
+            name: &self.node.name,
+            calls_you: &self.alias,
+            baud: self.own_baud,
+            max_body: R::MAX_BODY,
+            max_batch: R::MAX_BATCH,
+            time: now,
+        }
+    }
+
+    fn probe_due(&self) -> Option<u64> {
+        Some(self.session.as_ref()?.clock.probe_due(self.pacer.time_for(PROBE_LEN)))
+    }
+
+    fn poll_due(&self) -> Option<u64> {
+        let session = self.session.as_ref()?;
+        let nudge = (session.heard_at + QUIET).max(session.nudged_at + NUDGE.max(self.pacer.time_for(4 * PROBE_LEN)));
+        earliest([session.sent.poll_due, Some(nudge)])
+    }
+
+    /// Returns the length of the messages, and whether the frame takes a number.
+    fn fill(&mut self, room: &mut [u8], now: u64) -> Option<(usize, bool)> {
+        let is_due = |time: Option<u64>| time.is_some_and(|time| now >= time);
+        let mut writer = Writer::new(room);
+        if is_due(self.handshake.due) {
+            writer.push(&Message::Hello(self.hello(now)), usize::MAX);
+            self.handshake.sent(now);
+            return Some((writer.finish(), false));
+        }
+        let (is_probing, is_polling) = (is_due(self.probe_due()), is_due(self.poll_due()));
+        let wants_reach = self.session.as_ref()?.reach.1.is_due() && self.splitter.sender != Some(Sender::Reach);
+        let near = wants_reach.then(|| self.survey().ok()).flatten().map(|survey| survey.near);
+        let session = self.session.as_mut()?;
+        if is_probing {
+            // A probe that waits behind other bytes would measure them and not the link.
+            let probe = (now >= self.pacer.idle_at).then(|| session.clock.probe(now))?;
+            writer.push(&Message::Probe(probe), usize::MAX);
+            return Some((writer.finish(), false));
+        }
+
+        let capacity = session.max_body - HEADER_LEN;
+        let mut outbox = Outbox {
+            writer,
+            splitter: &mut self.splitter,
+            resources: &mut self.resources,
+            frame: session.sent.next,
+            is_numbered: false,
+            target: session.sent.target_len().min(capacity),
+            capacity,
+            base_time: now / TICK * TICK,
+            now,
+        };
+        // These go first, or a busy link would never have room for them. The next frame is blank again.
+        if is_due(session.received.ack_due) {
+            outbox.writer.push(&Message::Ack(session.received.ack()), capacity);
+        }
+        if is_polling {
+            outbox.writer.push(&Message::Poll, capacity);
+            session.sent.polled(now);
+            session.nudged_at = now;
+        }
+        if session.clock.is_measured && session.sent.is_open() {
+            let mut outcome = Ok(());
+            if let Some(near) = near {
+                outcome = outbox.send_or_split(&Message::Reach(near), MAX_REACH, Sender::Reach, &mut session.reach.1);
+            }
+            // The peer takes no offer before it knows this side.
+            if session.has_state && !session.reach.1.is_due() {
+                let mut is_all =
+                    self.imports.entries().fold(true, |is_all, import| import.send_state(&mut outbox) && is_all);
+                for export in self.exports.entries() {
+                    is_all &= export.send_state(&mut outbox, &session.own_name).unwrap_or_else(|full| {
+                        outcome = Err(full);
+                        true
+                    });
+                    is_all &= serve(export, session.sent.unresolved, &mut outbox);
+                }
+                session.has_state = !is_all;
+            }
+            if let Err(full) = outcome {
+                self.problem = Some(Error::full(self.presence.topic(), full));
+            }
+            if !matches!(outbox.splitter.sender, Some(Sender::Stream(_))) {
+                outbox.send_part();
+            }
+            self.counters.missed += send_samples(session, &mut self.exports, &mut outbox, self.scratch.as_mut());
+        }
+        let is_numbered = outbox.is_numbered;
+        Some((outbox.writer.finish(), is_numbered)).filter(|(len, _)| *len > 0)
+    }
+
+    /// Has the task woken when [`Link::poll_transmit`] or [`Link::handle_time`] next has work.
+    ///
+    /// Call it after `poll_transmit` has given nothing, or with `can_send` false while the port is
+    /// full. It sets no timer, but returns when the caller must wake at the latest, which may be `now`.
+    pub fn prepare_to_wait(&mut self, can_send: bool, context: &mut Context, now: u64) -> u64 {
+        let (timeout, probe_due, poll_due) = (self.timeout(), self.probe_due(), self.poll_due());
+        let mut sends_at = self.handshake.due;
+        let Some(session) = &mut self.session else {
+            return sends_at.filter(|_| can_send).map_or(now + timeout, |at| at.max(self.pacer.ready_at()));
+        };
+        let mut is_behind = self.presence.poll_bus_change(session.reviewed, None, context).is_ready();
+        let is_probing = probe_due.is_some_and(|at| now >= at);
+        if is_probing {
+            sends_at = Some(self.pacer.idle_at);
+        } else if now < self.pacer.ready_at() {
+            sends_at = Some(now);
+        } else if can_send {
+            sends_at = earliest([sends_at, probe_due, poll_due, session.received.ack_due]);
+            if session.clock.is_measured && session.sent.is_open() {
+                for outflow in self
+                    .exports
+                    .entries()
+                    .filter(|export| !export.is_suspended())
+                    .filter_map(|export| export.outflow.as_mut())
+                {
+                    sends_at = earliest([sends_at, outflow.arm(context.waker(), &mut is_behind)]);
+                }
+                sends_at = earliest([sends_at, session.batch_due]);
+            }
+        }
+        let sends_at = sends_at.filter(|_| can_send).map(|at| at.max(self.pacer.ready_at()));
+        let wakes_at = earliest([sends_at, session.review_at]).unwrap_or(u64::MAX).min(session.heard_at + timeout);
+        if is_behind { now } else { wakes_at }
+    }
+}
+
+/// Sends the reply to the peer's request, and returns whether nothing is left to do.
+fn serve<P: Platform, R: Resources>(export: &mut Export<P>, first_unresolved: u32, outbox: &mut Outbox<R>) -> bool {
+    if export.served.take_if(|served| served.is_over(first_unresolved, outbox.now)).is_some() {
+        export.outflow.iter_mut().for_each(|outflow| outflow.end_flush());
+    }
+    let Some(served) = &mut export.served else { return true };
+    served.send(export.channel.number, export.outflow.as_mut(), first_unresolved, outbox);
+    false
+}
+
+/// Fills the frame from the streams that have had least of the link. Returns how many samples they gave up.
+fn send_samples<P: Platform, R: Resources>(
+    session: &mut super::Session<P>,
+    exports: &mut impl Table<Export<P>>,
+    outbox: &mut Outbox<R>,
+    scratch: &mut [u8],
+) -> u64 {
+    let (now, mut missed) = (outbox.now, 0);
+    session.batch_due = None;
+    for export in exports.entries() {
+        let (channel, is_suspended) = (export.channel.number, export.is_suspended());
+        let is_splitting = outbox.splitter.sender == Some(Sender::Stream(channel));
+        let Some(outflow) = export.outflow.as_mut().filter(|_| !is_suspended) else {
+            outbox.splitter.sender.take_if(|_| is_splitting);
+            continue;
+        };
+        // On a clean link the ring can repair a split sample too, so the next need not wait for its acknowledgement.
+        if is_splitting && !outbox.splitter.has_parts() && session.sent.is_clean() {
+            outflow.adopt_frames(outbox.splitter.frames);
+            outbox.splitter.sender = None;
+        }
+        outflow.bound_delay(session.sent.expected_round_trip(), now);
+        let readiness = outflow.readiness(session.max_batch, now);
+        outflow.is_ready = if outbox.is_splitting(channel) {
+            is_splitting && outbox.splitter.has_parts()
+        } else {
+            readiness == Readiness::Now
+        };
+        // A stream that has been idle has saved nothing up.
+        outflow.served = outflow.served.max(session.served);
+        if let Readiness::At(due) = readiness {
+            session.batch_due = earliest([session.batch_due, Some(due)]);
+        }
+    }
+    while outbox.writer.len() + MIN_ROOM <= outbox.target || outbox.is_blank() {
+        let ready = exports.entries().filter(|export| export.outflow.as_ref().is_some_and(|outflow| outflow.is_ready));
+        let Some(export) = ready.min_by_key(|export| export.outflow.as_ref().map(|outflow| outflow.served)) else {
+            break;
+        };
+        let (channel, size, before) = (export.channel.number, export.block.shape().size, outbox.writer.len());
+        let Some(outflow) = &mut export.outflow else { break };
+        outflow.is_ready = false;
+        let is_split = outbox.is_splitting(channel);
+        let sent = if is_split {
+            outbox.send_part().then_some(0)
+        } else {
+            outflow.send(channel, outbox, scratch, session.max_batch)
+        };
+        let waits_for_splitter =
+            !is_split && outbox.splitter.sender.is_some() && size + crate::outflow::MAX_DATA_HEAD > outbox.capacity;
+        match sent {
+            Some(given_up) => missed += u64::from(given_up),
+            // It is this stream's turn, so it gets the next frame, and no other may slip in before it.
+            None if !outbox.is_blank() && !waits_for_splitter => break,
+            None => continue,
+        }
+        session.served = outflow.served;
+        outflow.served += (outbox.writer.len() - before) as u64;
+        export.note_lending();
+    }
+    missed
+}

@@ -1,0 +1,76 @@
+//! What a link gets from its node beside the bus: memory, and rules for what it may carry.
+
+use orbus_core::Capacity;
+
+/// Which way a topic crosses a link.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    /// From the peer to this node.
+    In,
+    /// From this node to the peer.
+    Out,
+}
+
+/// A list that grows through [`Resources::push`].
+pub trait Table<T>: Default {
+    /// Its entries, in the order of their pushing.
+    fn entries<'a>(&'a mut self) -> impl Iterator<Item = &'a mut T>
+    where
+        T: 'a;
+
+    /// Drops all entries.
+    fn clear(&mut self);
+}
+
+#[cfg(feature = "alloc")]
+impl<T> Table<T> for alloc::vec::Vec<T> {
+    fn entries<'a>(&'a mut self) -> impl Iterator<Item = &'a mut T>
+    where
+        T: 'a,
+    {
+        self.iter_mut()
+    }
+
+    fn clear(&mut self) {
+        self.truncate(0);
+    }
+}
+
+/// A link's memory and rules.
+pub trait Resources {
+    /// The longest frame body that it sends or takes, at least [`MIN_BODY`](orbus_protocol::body::MIN_BODY).
+    const MAX_BODY: u16;
+    /// How many bytes of unpacked samples it handles at a time.
+    const MAX_BATCH: u16;
+    /// Its lists.
+    type Table<T: 'static>: Table<T>;
+    /// Its buffers. The default one is empty.
+    type Buffer: AsRef<[u8]> + AsMut<[u8]> + Default;
+
+    /// Adds to a list.
+    fn push<T: 'static>(&mut self, table: &mut Self::Table<T>, entry: T) -> Result<(), Capacity>;
+    /// A buffer of at least `len` bytes.
+    fn buffer(&mut self, len: usize) -> Result<Self::Buffer, Capacity>;
+
+    /// Whether a topic may cross in this direction.
+    fn allows(&self, _direction: Direction, _topic: &str) -> bool {
+        true
+    }
+
+    /// Whether the peer may make this node hold a ring of about `bytes`. The same ring has the same `key`.
+    fn admit(&mut self, _key: u64, _bytes: u64) -> Result<(), Capacity> {
+        Ok(())
+    }
+}
+
+/// Makes a buffer at least `len` long, and keeps its contents.
+pub(crate) fn ensure<R: Resources>(resources: &mut R, buffer: &mut R::Buffer, len: usize) -> Result<(), Capacity> {
+    let has = buffer.as_ref().len();
+    if has < len {
+        // Firmware cannot free the old one, so growing by half at least bounds the waste.
+        let mut grown = resources.buffer(len.max(has + has / 2))?;
+        grown.as_mut().iter_mut().zip(buffer.as_ref()).for_each(|(to, from)| *to = *from);
+        *buffer = grown;
+    }
+    Ok(())
+}

@@ -1,0 +1,134 @@
+//! A link over a UART, or any other byte stream of `embedded-io-async`.
+
+use crate::link_memory::LinkMemory;
+use crate::{Bus, Clock, Error, LinkConfig, LinkStatus, Mcu, Refused, sleep_until};
+use core::cell::RefCell;
+use core::convert::Infallible;
+use core::future::poll_fn;
+use core::task::{Context, Poll};
+use embassy_futures::select::{Either, select};
+use embassy_futures::yield_now;
+use embedded_io_async::{Read, Write};
+use orbus_bridge::ByteLink;
+
+type Machine = ByteLink<Mcu, LinkMemory>;
+
+/// A port that fails at once must not keep the executor busy, so it gets this many microseconds' rest.
+const REST_AFTER_ERROR: u64 = 1000;
+
+/// One link of this core's bus. Use it instead of [`run_link`] to set it up or to watch it.
+pub struct Link {
+    machine: RefCell<Machine>,
+    clock: &'static dyn Clock,
+}
+
+/// Joins the bus to its peer over the two halves of a UART, for ever. It fails only if the link cannot be made.
+///
+/// The receiving half must buffer what arrives between reads, as a buffered or ring-buffered UART does.
+pub async fn run_link(bus: &Bus, receiver: impl Read, transmitter: impl Write) -> Result<Infallible, Error> {
+    Ok(Link::new(bus, LinkConfig::default())?.run(receiver, transmitter).await)
+}
+
+impl Link {
+    /// Takes the link's buffers from the bus's arena.
+    pub fn new(bus: &Bus, config: LinkConfig) -> Result<Self, Error> {
+        let platform = *bus.platform();
+        Ok(Self {
+            clock: platform.clock()?,
+            machine: RefCell::new(Machine::new(bus, config, LinkMemory(platform.arena()))?),
+        })
+    }
+
+    /// The machine is never borrowed across an await, so only a call from within itself finds it taken.
+    fn with<T>(&self, action: impl FnOnce(&mut Machine, u64) -> T) -> Option<T> {
+        Some(action(&mut *self.machine.try_borrow_mut().ok()?, self.clock.now()))
+    }
+
+    /// Its state and figures.
+    pub fn status(&self) -> Option<LinkStatus> {
+        self.with(|machine, now| machine.status(now))
+    }
+
+    /// Shows `look` each topic that either end refuses.
+    pub fn for_each_refused(&self, look: impl FnMut(Refused)) {
+        self.with(|machine, _| machine.for_each_refused(look));
+    }
+
+    /// Runs the link. Errors of the port are lost bytes to it, which it repairs.
+    pub async fn run(&self, receiver: impl Read, transmitter: impl Write) -> Infallible {
+        // Both halves are polled at every wake-up, the transmitter second, so it sees what has just arrived.
+        let _session = EndsSession(self);
+        match select(self.receive(receiver), self.transmit(transmitter)).await {
+            Either::First(never) | Either::Second(never) => never,
+        }
+    }
+
+    async fn rest(&self) {
+        sleep_until(self.clock, self.clock.now() + REST_AFTER_ERROR).await;
+    }
+
+    async fn receive(&self, mut receiver: impl Read) -> Infallible {
+        let mut buffer = [0; 128];
+        loop {
+            let Some(bytes @ [_, ..]) = receiver.read(&mut buffer).await.ok().and_then(|len| buffer.get(..len)) else {
+                self.rest().await;
+                continue;
+            };
+            self.with(|machine, now| machine.handle_bytes(bytes, now, |_| {}));
+            yield_now().await;
+        }
+    }
+
+    fn wait(&self, machine: &mut Machine, can_send: bool, context: &mut Context, now: u64) {
+        match machine.prepare_to_wait(can_send, context, now) {
+            at if at <= now => context.waker().wake_by_ref(),
+            at => self.clock.wake_at(at, context.waker()),
+        }
+    }
+
+    async fn transmit(&self, mut transmitter: impl Write) -> Infallible {
+        let mut frame = [0; Machine::MAX_FRAME];
+        loop {
+            let next_frame = poll_fn(|context| {
+                let len = self.with(|machine, now| {
+                    machine.poll_transmit(&mut frame, now).or_else(|| {
+                        self.wait(machine, true, context, now);
+                        None
+                    })
+                });
+                len.flatten().map_or(Poll::Pending, Poll::Ready)
+            });
+            let len = next_frame.await;
+            // A write to a halted peer may never end, and its demand must lapse all the same.
+            let keep_time = poll_fn(|context| {
+                self.with(|machine, now| {
+                    machine.handle_time(now);
+                    self.wait(machine, false, context, now);
+                });
+                Poll::<Infallible>::Pending
+            });
+            let written = select(write_frame(&mut transmitter, frame.get(..len).unwrap_or_default()), keep_time).await;
+            if matches!(written, Either::First(None)) {
+                self.rest().await;
+            }
+            yield_now().await;
+        }
+    }
+}
+
+/// `write_all` would panic on a port that takes no bytes.
+async fn write_frame(transmitter: &mut impl Write, mut bytes: &[u8]) -> Option<()> {
+    while !bytes.is_empty() {
+        bytes = bytes.get(transmitter.write(bytes).await.ok().filter(|len| *len > 0)?..)?;
+    }
+    Some(())
+}
+
+/// Takes the peer's topics and demand off the bus when a run is cancelled.
+struct EndsSession<'a>(&'a Link);
+
+impl Drop for EndsSession<'_> {
+    fn drop(&mut self) {
+        self.0.with(|machine, now| machine.restart(now));
+    }
+}
