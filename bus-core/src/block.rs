@@ -121,7 +121,7 @@ pub struct Header {
 impl Header {
     /// The sequence number of the next sample.
     #[inline]
-    pub(crate) fn head(&self) -> Word {
+    pub fn head(&self) -> Word {
         self.writing.published.load(Ordering::Acquire).wrapping_add(START)
     }
 

@@ -54,7 +54,8 @@ impl<P: Platform> Handle<P> {
 
     #[cold]
     fn frozen(&self) -> Error {
-        Error::Frozen { topic: crate::name::truncated(self.topic()) }
+        // A platform that is out of use, as in a forked child, has a better reason to give.
+        self.platform.node().err().unwrap_or_else(|| Error::Frozen { topic: crate::name::truncated(self.topic()) })
     }
 
     /// Moves to the block that has replaced this one, if any. A bridge does that for its own handles.
