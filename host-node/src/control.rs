@@ -5,11 +5,12 @@
 
 use crate::Error;
 use crate::folder::{Folder, failure};
-use crate::mapping::{Mapping, is_byte_locked, try_lock_byte};
+use crate::lifeline::{Lifeline, Process};
+use crate::mapping::Mapping;
 use orbus_core::link::{hash_name, is_node_name, truncated};
 use orbus_core::platform::{AtomicWord, Node, Seat};
+use rustix::io::Errno;
 use rustix::thread::futex;
-use std::os::fd::OwnedFd;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicU8, AtomicU32};
 
@@ -21,6 +22,8 @@ const NAME_LOCKS: usize = 1024;
 pub const MAGIC: u32 = u32::from_le_bytes([b'o', b'r', b'b', 1 + 16 * size_of::<AtomicWord>() as u8]);
 const FILE: &str = ".control";
 const DRAFT: &str = ".control-";
+/// Marks a dead client's token until its death is announced, in case the one who found it dies too.
+const STRUCK: u32 = 1;
 
 #[repr(C, align(64))]
 pub struct Client {
@@ -35,6 +38,10 @@ pub struct Client {
 }
 
 impl Client {
+    fn token(&self) -> u32 {
+        self.token.load(SeqCst)
+    }
+
     pub fn ring(&self) {
         self.bell.fetch_add(1, SeqCst);
         let _ = futex::wake(&self.bell, futex::Flags::empty(), 1);
@@ -57,14 +64,14 @@ pub struct ControlFile {
     /// When any client last looked for dead ones, in milliseconds.
     probed_at: AtomicU32,
     clients_used: AtomicU32,
-    name_locks: [AtomicU32; NAME_LOCKS],
+    pub name_locks: [AtomicU32; NAME_LOCKS],
     clients: [Client; MAX_CLIENTS],
 }
 
 /// One client's view of the control file.
 pub struct Control {
     mapping: Mapping<ControlFile>,
-    fd: OwnedFd,
+    lifeline: Lifeline,
     pub token: u32,
     pub node: Node,
 }
@@ -87,15 +94,11 @@ fn create(folder: &Folder) -> Result<(), Error> {
         file.node_id.store(id, Relaxed);
         file.magic.store(MAGIC, SeqCst);
     }
-    folder.offer(&draft, FILE)?;
-    folder.files()?.iter().filter(|file| file.starts_with(DRAFT)).for_each(|file| folder.remove(file));
-    Ok(())
+    folder.offer(&draft, FILE)
 }
 
-/// The error for a file of the bus that this version did not write.
-pub fn foreign(folder: &Folder, file: &str) -> Error {
-    let what = "the bus is damaged, or another version of orbus made it (stop its programs and remove its folder)";
-    failure(what, &folder.path().join(file))
+fn is_draft(file: &str) -> bool {
+    file.strip_prefix(DRAFT).is_some_and(|id| id.len() == 8 && u32::from_str_radix(id, 16).is_ok())
 }
 
 impl Control {
@@ -103,31 +106,32 @@ impl Control {
         if folder.open_file(FILE)?.is_none() {
             create(folder)?;
         }
-        let fd = folder.open_file(FILE)?.ok_or_else(|| foreign(folder, FILE))?;
-        let mapping = Mapping::<ControlFile>::new(&fd).map_err(|errno| folder.failure(errno, FILE))?;
-        let mapping = mapping
-            .filter(|mapping| mapping.head().magic.load(SeqCst) == MAGIC)
-            .ok_or_else(|| foreign(folder, FILE))?;
+        let open = || folder.open_file(FILE)?.ok_or_else(|| folder.failure(Errno::NOENT, FILE));
+        let mapping = Mapping::<ControlFile>::new(open()?).map_err(|errno| folder.failure(errno, FILE))?;
+        let mapping =
+            mapping.filter(|mapping| mapping.head().magic.load(SeqCst) == MAGIC).ok_or_else(|| folder.foreign(FILE))?;
+        let lifeline = Lifeline::new(open()?).map_err(|errno| folder.failure(errno, FILE))?;
+        folder.files()?.iter().filter(|file| is_draft(file)).for_each(|file| folder.remove(file));
         let file = mapping.head();
         let name: String =
             file.node_name.iter().map(|byte| char::from(byte.load(Relaxed))).take_while(|c| *c != '\0').collect();
         let name = truncated(if is_node_name(&name) { &name } else { "linux" });
         let node = Node { id: file.node_id.load(Relaxed).max(1), name };
-        let mut control = Self { mapping, fd, token: 0, node };
-        control.token = control.join(folder)?;
+        let mut control = Self { mapping, lifeline, token: 0, node };
         control.reap_all();
+        control.token = control.join(folder)?;
         Ok(control)
     }
 
     fn join(&self, folder: &Folder) -> Result<u32, Error> {
-        for (slot, client) in self.file().clients.iter().enumerate() {
-            if try_lock_byte(&self.fd, slot).map_err(|errno| folder.failure(errno, FILE))? {
+        // Locking the byte of a client that is still listed would make it look alive.
+        for (slot, client) in self.file().clients.iter().enumerate().filter(|(_, client)| client.token() == 0) {
+            if self.lifeline.try_lock(slot).map_err(|errno| folder.failure(errno, FILE))? {
+                self.strike_off(client, client.token());
                 let generation = client.generation.fetch_add(1, SeqCst) % 0xf_ffff + 1;
                 let token = generation << 12 | (slot as u32) << 2;
                 self.file().clients_used.fetch_max(slot as u32 + 1, SeqCst);
-                if client.token.swap(token, SeqCst) != 0 {
-                    self.announce_death();
-                }
+                client.token.store(token, SeqCst);
                 return Ok(token);
             }
         }
@@ -142,6 +146,11 @@ impl Control {
         self.mapping.head()
     }
 
+    /// The process that opened the bus.
+    pub fn process(&self) -> Process {
+        self.lifeline.process
+    }
+
     pub fn client(&self, token: u32) -> &Client {
         &self.file().clients[slot_of(token)]
     }
@@ -150,42 +159,39 @@ impl Control {
         self.file().clients.iter().take(self.file().clients_used.load(SeqCst) as usize)
     }
 
-    /// The lock for a topic's name, and its number. Some names share one.
-    pub fn name_lock(&self, name: &str) -> (usize, &AtomicU32) {
-        let number = hash_name(&[name.as_bytes()]) as usize % NAME_LOCKS;
-        (number, &self.file().name_locks[number])
+    /// The number of the lock for a topic's name. Some names share one.
+    pub fn name_lock(name: &str) -> usize {
+        hash_name(&[name.as_bytes()]) as usize % NAME_LOCKS
     }
 
     /// Whether the client with this token, or a seat's owner, has not been found dead.
     #[inline]
     pub fn is_listed(&self, token: u32) -> bool {
         let token = token & !Seat::ROLE;
-        token != 0 && self.client(token).token.load(SeqCst) == token
+        token != 0 && self.client(token).token() == token
     }
 
     /// Asks the kernel whether a client lives, and strikes it off if not.
     pub fn is_alive(&self, token: u32) -> bool {
-        if token == self.token
-            || (self.is_listed(token)
-                && is_byte_locked(&self.fd, slot_of(token))
-                && slot_of(token) != slot_of(self.token))
-        {
-            return true;
+        let (client, is_listed) = (self.client(token), token & Seat::ROLE == 0 && self.is_listed(token));
+        let is_alive = is_listed && (token == self.token || self.lifeline.is_locked(slot_of(token)));
+        if !is_alive {
+            self.strike_off(client, token);
         }
-        if token != 0 && self.client(token).token.compare_exchange(token, 0, SeqCst, SeqCst).is_ok() {
-            self.announce_death();
-        }
-        false
+        is_alive
     }
 
-    fn announce_death(&self) {
-        self.file().deaths.fetch_add(1, SeqCst);
-        self.clients().for_each(Client::ring);
+    fn strike_off(&self, client: &Client, token: u32) {
+        if token != 0 && client.token.compare_exchange(token, token | STRUCK, SeqCst, SeqCst).is_ok() {
+            self.file().deaths.fetch_add(1, SeqCst);
+            let _ = client.token.compare_exchange(token | STRUCK, 0, SeqCst, SeqCst);
+            self.clients().for_each(Client::ring);
+        }
     }
 
     pub fn reap_all(&self) {
         for client in self.clients() {
-            self.is_alive(client.token.load(SeqCst));
+            self.is_alive(client.token());
         }
     }
 
@@ -200,6 +206,8 @@ impl Control {
 
 impl Drop for Control {
     fn drop(&mut self) {
-        let _ = self.client(self.token).token.compare_exchange(self.token, 0, SeqCst, SeqCst);
+        if self.process().is_current() {
+            let _ = self.client(self.token).token.compare_exchange(self.token, 0, SeqCst, SeqCst);
+        }
     }
 }

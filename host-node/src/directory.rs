@@ -18,8 +18,32 @@ pub const MAX_BLOCKS: u32 = 8192;
 #[derive(Default)]
 struct Known {
     by_file: HashMap<String, Segment>,
+    /// Retired blocks on which handles of this process may still sit.
+    retired: Vec<Segment>,
     /// All blocks, as of a value of the control file's `listings`.
     listing: Option<(u32, Arc<[Segment]>)>,
+}
+
+impl Known {
+    fn replace(&mut self, file: String, segment: Option<Segment>) {
+        let old = match segment {
+            Some(segment) => self.by_file.insert(file, segment),
+            None => self.by_file.remove(&file),
+        };
+        self.retired.extend(old);
+        self.retired.retain(Segment::is_in_use);
+    }
+
+    fn forget_retired(&mut self) {
+        self.listing = None;
+        self.by_file.retain(|_, segment| !segment.header().is_retired() || segment.is_in_use());
+        self.retired.retain(Segment::is_in_use);
+    }
+}
+
+/// A draft belongs to a name lock, which shows when its maker has died.
+fn draft_name(lock: usize) -> String {
+    format!(".draft-{lock}")
 }
 
 pub struct Directory {
@@ -38,7 +62,9 @@ impl Drop for NameLock<'_> {
 
 impl Directory {
     pub fn new(folder: Folder) -> Result<Self, Error> {
-        Ok(Self { control: Arc::new(Control::open(&folder)?), folder, known: Mutex::default() })
+        let directory = Self { control: Arc::new(Control::open(&folder)?), folder, known: Mutex::default() };
+        directory.remove_drafts();
+        Ok(directory)
     }
 
     fn known(&self) -> MutexGuard<'_, Known> {
@@ -46,9 +72,28 @@ impl Directory {
     }
 
     pub fn lock(&self, name: &str, patience: Duration) -> Result<NameLock<'_>, Error> {
-        let (_, word) = self.control.name_lock(name);
-        let take = |from| word.compare_exchange(from, self.control.token, SeqCst, SeqCst).map(|_| NameLock(word));
-        crate::lock::acquire(&self.control, patience, take).ok_or_else(|| Error::Frozen { topic: truncated(name) })
+        let number = Control::name_lock(name);
+        let lock = crate::lock::acquire(&self.control, patience, || (), |from| self.take_lock(number, from));
+        lock.ok_or_else(|| Error::Frozen { topic: truncated(name) })
+    }
+
+    /// Takes a name lock that is free (`from` is 0) or a dead client's, or says who has it.
+    fn take_lock(&self, number: usize, from: u32) -> Result<NameLock<'_>, u32> {
+        let word = &self.control.file().name_locks[number];
+        word.compare_exchange(from, self.control.token, SeqCst, SeqCst)?;
+        if from != 0 {
+            self.folder.remove(&draft_name(number));
+        }
+        Ok(NameLock(word))
+    }
+
+    /// Frees the name locks of the dead, and removes the files that they were making.
+    pub fn remove_drafts(&self) {
+        for (number, holder) in self.control.file().name_locks.iter().map(|word| word.load(SeqCst)).enumerate() {
+            if holder != 0 && !self.control.is_listed(holder) {
+                let _ = self.take_lock(number, holder);
+            }
+        }
     }
 
     pub fn find(&self, name: &str, instance: u8) -> Result<Option<Segment>, Error> {
@@ -56,11 +101,10 @@ impl Directory {
         if let Some(segment) = known.by_file.get(&file).filter(|segment| !segment.header().is_retired()) {
             return Ok(Some(segment.clone()));
         }
-        known.by_file.remove(&file);
-        let Some(fd) = self.folder.open_file(&file)? else { return Ok(None) };
-        let segment = Segment::open(&self.folder, &self.control, fd, name, instance)?;
-        known.by_file.insert(file, segment.clone());
-        Ok(Some(segment))
+        let open = |fd| Segment::open(&self.folder, &self.control, fd, name, instance);
+        let segment = self.folder.open_file(&file)?.map(open).transpose()?;
+        known.replace(file, segment.clone());
+        Ok(segment)
     }
 
     /// Hold the name's lock.
@@ -77,15 +121,17 @@ impl Directory {
         if is_new && counters.blocks.load(SeqCst) >= MAX_BLOCKS && self.remove_unused()? >= MAX_BLOCKS {
             return Err(Error::full(name, Capacity::Blocks { limit: MAX_BLOCKS }));
         }
-        // The draft belongs to the lock, so the next holder removes one that a killed process left.
-        let draft = format!(".draft-{}", self.control.name_lock(name).0);
-        let fd = Segment::write_draft(&self.folder, &draft, schema, shape)?;
-        let segment = Segment::open(&self.folder, &self.control, fd, name, instance)?;
-        prepare(segment.header());
-        counters.blocks.fetch_add(is_new.into(), SeqCst);
-        self.folder.rename(&draft, &file)?;
+        let draft = draft_name(Control::name_lock(name));
+        let make = || {
+            let fd = Segment::write_draft(&self.folder, &draft, schema, shape)?;
+            let segment = Segment::open(&self.folder, &self.control, fd, name, instance)?;
+            prepare(segment.header());
+            counters.blocks.fetch_add(is_new.into(), SeqCst);
+            self.folder.rename(&draft, &file).map(|()| segment)
+        };
+        let segment = make().inspect_err(|_| self.folder.remove(&draft))?;
         counters.listings.fetch_add(1, SeqCst);
-        self.known().by_file.insert(file, segment.clone());
+        self.known().replace(file, Some(segment.clone()));
         Ok(segment)
     }
 
@@ -113,7 +159,7 @@ impl Directory {
         if let Some((_, listing)) = self.known().listing.as_ref().filter(|(listed_at, _)| *listed_at == version) {
             return Ok(listing.clone());
         }
-        self.known().by_file.retain(|_, segment| !segment.header().is_retired());
+        self.known().forget_retired();
         let names = self.folder.files()?.into_iter().filter_map(|file| parse_file_name(&file));
         // One damaged file must not hide the others. Using that topic reports it.
         let listing: Arc<[Segment]> = names.filter_map(|(name, instance)| self.find(&name, instance).ok()?).collect();
@@ -123,6 +169,7 @@ impl Directory {
 
     /// The blocks that this process has mapped.
     pub fn mapped(&self) -> Vec<Segment> {
-        self.known().by_file.values().cloned().collect()
+        let known = self.known();
+        known.by_file.values().chain(&known.retired).cloned().collect()
     }
 }

@@ -3,8 +3,8 @@
 use crate::Error;
 use orbus_core::link::is_node_name;
 use rustix::fs::{self, AtFlags, FallocateFlags, Mode, OFlags};
-use rustix::io::Errno;
-use rustix::process::{Uid, geteuid};
+use rustix::io::{Errno, retry_on_intr};
+use rustix::process::{Resource, Uid, geteuid, getrlimit};
 use std::ffi::OsStr;
 use std::fmt::Display;
 use std::os::fd::OwnedFd;
@@ -27,8 +27,27 @@ fn os_failure(errno: Errno, path: &Path) -> Error {
         Errno::NOSPC | Errno::DQUOT => {
             failure("no space left for the bus (free some, or enlarge that file system)", path)
         }
+        Errno::FBIG => failure("the bus needs a larger file than this process may make (raise `ulimit -f`)", path),
+        Errno::NOTDIR => failure("a bus is a folder, and this is not a folder (remove it, or use another)", path),
         _ => failure(std::io::Error::from(errno), path),
     }
+}
+
+/// Gives a file all its memory now, so that touching it later cannot raise SIGBUS.
+fn reserve(fd: &OwnedFd, len: usize) -> Result<(), Errno> {
+    // Past this limit the kernel sends a signal that kills.
+    if getrlimit(Resource::Fsize).current.is_some_and(|limit| len as u64 > limit) {
+        return Err(Errno::FBIG);
+    }
+    match retry_on_intr(|| fs::fallocate(fd, FallocateFlags::empty(), 0, len as u64)) {
+        Err(Errno::OPNOTSUPP) => {}
+        allocated => return allocated,
+    }
+    let (zeroes, mut left) = ([0; 4096], len);
+    while left > 0 {
+        left -= retry_on_intr(|| rustix::io::write(fd, &zeroes[..left.min(zeroes.len())]))?;
+    }
+    Ok(())
 }
 
 pub struct Folder {
@@ -78,7 +97,21 @@ impl Folder {
     }
 
     pub fn failure(&self, errno: Errno, file: &str) -> Error {
-        os_failure(errno, &self.path.join(file))
+        let path = self.path.join(file);
+        match errno {
+            Errno::NOENT => failure("the bus has been removed (restart the programs that use it)", &self.path),
+            Errno::ISDIR | Errno::LOOP | Errno::NXIO => self.foreign(file),
+            Errno::ACCESS if self.is_shared && fs::statat(&self.fd, file, AtFlags::empty()).is_ok() => {
+                failure("permission denied (run `chgrp -R GROUP` and `chmod -R g+rw` on the bus's folder)", &path)
+            }
+            _ => os_failure(errno, &path),
+        }
+    }
+
+    /// The error for a file that this version did not write.
+    pub fn foreign(&self, file: &str) -> Error {
+        let what = "the bus is damaged, or another version of orbus made it (stop its programs and remove its folder)";
+        failure(what, &self.path.join(file))
     }
 
     pub fn open_file(&self, file: &str) -> Result<Option<OwnedFd>, Error> {
@@ -88,7 +121,7 @@ impl Folder {
         }
     }
 
-    /// Makes a zeroed file whose memory is all there, so that touching it cannot raise SIGBUS.
+    /// Makes a zeroed file, in place of any other.
     pub fn create_file(&self, file: &str, len: usize) -> Result<OwnedFd, Error> {
         self.remove(file);
         let create = || {
@@ -98,12 +131,11 @@ impl Folder {
             if geteuid().is_root() && !self.owner.is_root() {
                 fs::fchown(&fd, Some(self.owner), None)?;
             }
-            rustix::io::retry_on_intr(|| fs::fallocate(&fd, FallocateFlags::empty(), 0, len as u64))?;
-            Ok(fd)
+            reserve(&fd, len).map(|()| fd)
         };
         create().map_err(|errno| {
             self.remove(file);
-            os_failure(errno, &self.path)
+            self.failure(errno, file)
         })
     }
 

@@ -1,19 +1,27 @@
-//! The one thread that an open bus has. It wakes this process's tasks, and notices dead clients.
+//! The one thread that an open bus has. It wakes this process's tasks, and tidies up after dead clients.
 
 use crate::platform::{Linux, Shared, now, sleep_on};
-use orbus_core::platform::touch;
+use orbus_core::platform::{Block, touch};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
+use std::thread::JoinHandle;
 
 /// How often to look for dead clients and lost wake-ups, in microseconds.
 pub const TICK: u64 = 200_000;
 
-pub fn run(shared: Arc<Shared>) {
+pub fn start(shared: Arc<Shared>) -> std::io::Result<JoinHandle<()>> {
+    // These are read here, as handles may be waiting before the thread first runs.
+    let counters = shared.directory.control.file();
+    let (deaths, changes) = (counters.deaths.load(SeqCst), counters.changes.load(SeqCst));
+    let thread = std::thread::Builder::new().name("orbus".into());
+    crate::signals::with_signals_blocked(|| thread.spawn(move || run(shared, deaths, changes)))
+}
+
+fn run(shared: Arc<Shared>, mut deaths: u32, mut changes: u32) {
     let platform = Linux::for_keeper(shared.clone());
     let control = &shared.directory.control;
     let (client, counters) = (control.client(control.token), control.file());
-    let (mut deaths, mut changes) = (counters.deaths.load(SeqCst), counters.changes.load(SeqCst));
-    let (mut next_tick, mut woken) = (0, Vec::new());
+    let (mut next_tick, mut woken) = (now() + TICK, Vec::new());
     loop {
         let bell = client.bell.load(SeqCst);
         if shared.is_closed.load(SeqCst) {
@@ -27,13 +35,13 @@ pub fn run(shared: Arc<Shared>) {
         }
         let someone_died = std::mem::replace(&mut deaths, counters.deaths.load(SeqCst)) != deaths;
         if someone_died {
-            shared
-                .directory
-                .mapped()
-                .iter()
-                .filter(|segment| segment.sweep())
-                .for_each(|segment| touch(&platform, segment));
-            // It may have died between making a change and announcing it.
+            shared.directory.remove_drafts();
+            // It may have died between making a change, such as replacing a block, and announcing it.
+            for segment in shared.directory.mapped() {
+                if segment.sweep() || segment.header().is_retired() {
+                    touch(&platform, &segment);
+                }
+            }
             counters.changes.fetch_add(1, SeqCst);
         }
         let mut waiters = shared.waiters();

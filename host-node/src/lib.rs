@@ -18,6 +18,7 @@ mod directory;
 mod event_loop;
 mod folder;
 mod keeper;
+mod lifeline;
 #[cfg(feature = "link")]
 pub mod link;
 mod lock;
@@ -25,6 +26,7 @@ mod mapping;
 mod platform;
 mod pollable;
 mod segment;
+mod signals;
 mod waiters;
 
 pub use bus::Bus;

@@ -10,29 +10,39 @@ const NAP: Duration = Duration::from_micros(50);
 
 /// Calls `take(from)` with 0, or with the token of a holder that is dead, until it succeeds.
 ///
-/// `take` fails with the present holder. `None` if a living holder keeps the lock for `patience`.
+/// `take` fails with the present holder. `None` if a living one keeps the lock for `patience` while
+/// `progress` stands still: a holder that is merely busy is not frozen.
 #[cold]
-pub fn acquire<G>(control: &Control, patience: Duration, mut take: impl FnMut(u32) -> Result<G, u32>) -> Option<G> {
-    let mut waiting_since = None;
-    for attempt in 0.. {
-        let holder = match take(0) {
+pub fn acquire<G, P: PartialEq>(
+    control: &Control,
+    patience: Duration,
+    progress: impl Fn() -> P,
+    mut take: impl FnMut(u32) -> Result<G, u32>,
+) -> Option<G> {
+    for _ in 0..SPINS {
+        match take(0) {
+            Ok(guard) => return Some(guard),
+            Err(_) => std::hint::spin_loop(),
+        }
+    }
+    let (mut seen, mut since, mut yields) = (None, Instant::now(), 0..YIELDS);
+    loop {
+        // The clock is read first, so that a stop of this thread is not held against the holder.
+        let now = Instant::now();
+        let holder = match take(0).or_else(|holder| if control.is_alive(holder) { Err(holder) } else { take(holder) }) {
             Ok(guard) => return Some(guard),
             Err(holder) => holder,
         };
-        if attempt < SPINS {
-            std::hint::spin_loop();
-        } else if !control.is_alive(holder) {
-            if let Ok(guard) = take(holder) {
-                return Some(guard);
-            }
-        } else if attempt < SPINS + YIELDS {
+        let state = Some((holder, progress()));
+        if state != seen {
+            (seen, since) = (state, Instant::now());
+        }
+        if yields.next().is_some() {
             std::thread::yield_now();
-        } else if waiting_since.get_or_insert_with(Instant::now).elapsed() < patience {
+        } else if now.saturating_duration_since(since) < patience {
             std::thread::sleep(NAP);
         } else {
-            break;
+            return None;
         }
     }
-    // This thread may itself have been stopped for all that time.
-    take(0).ok()
 }

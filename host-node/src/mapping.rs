@@ -1,11 +1,11 @@
-//! Shared memory, and the kernel's locks on it. This is the crate's only unsafe code.
+//! A file in shared memory, seen as atomics.
 #![allow(unsafe_code)]
 
 use orbus_core::platform::AtomicWord;
 use rustix::io::{Errno, Result};
 use rustix::mm::{MapFlags, ProtFlags, mmap, munmap};
 use std::marker::PhantomData;
-use std::os::fd::{AsFd, AsRawFd};
+use std::os::fd::AsFd;
 
 /// A struct that other processes may write at any moment.
 ///
@@ -67,29 +67,4 @@ impl<T> Drop for Mapping<T> {
         // SAFETY: every reference into the mapping borrows `self`, so none is left.
         let _ = unsafe { munmap(self.start.cast(), self.len) };
     }
-}
-
-/// Runs an `fcntl` lock command on one byte, and returns the kind of lock that it reports.
-fn lock_command(file: impl AsFd, command: libc::c_int, byte: usize) -> Result<libc::c_int> {
-    // SAFETY: `flock` is plain integers, for which zero is valid.
-    let mut lock: libc::flock = unsafe { std::mem::zeroed() };
-    (lock.l_type, lock.l_whence, lock.l_start, lock.l_len) = (libc::F_WRLCK as _, libc::SEEK_SET as _, byte as _, 1);
-    // SAFETY: the descriptor is open, and these commands take a pointer to a `flock`.
-    match unsafe { libc::fcntl(file.as_fd().as_raw_fd(), command, &raw mut lock) } {
-        0 => Ok(lock.l_type.into()),
-        _ => Err(Errno::from_io_error(&std::io::Error::last_os_error()).unwrap_or(Errno::IO)),
-    }
-}
-
-/// Locks a byte until this open file is closed in every process. False if another holds it.
-pub fn try_lock_byte(file: impl AsFd, byte: usize) -> Result<bool> {
-    match lock_command(file, libc::F_OFD_SETLK, byte) {
-        Err(Errno::AGAIN | Errno::ACCESS) => Ok(false),
-        locked => locked.map(|_| true),
-    }
-}
-
-/// Whether another open file may hold the lock on a byte.
-pub fn is_byte_locked(file: impl AsFd, byte: usize) -> bool {
-    lock_command(file, libc::F_OFD_GETLK, byte) != Ok(libc::F_UNLCK)
 }

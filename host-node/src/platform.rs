@@ -3,6 +3,7 @@
 use crate::control::Control;
 use crate::directory::Directory;
 use crate::folder::{Folder, failure};
+use crate::lifeline::Process;
 use crate::lock::acquire;
 use crate::segment::{MAX_HANDLES, Segment};
 use crate::waiters::Waiters;
@@ -62,14 +63,16 @@ impl Shared {
 struct Connection {
     shared: Arc<Shared>,
     keeper: Option<JoinHandle<()>>,
-    process: u32,
 }
 
 impl Drop for Connection {
     fn drop(&mut self) {
-        // A forked child has no keeper, and the connection is still its parent's.
-        let Some(keeper) = self.keeper.take().filter(|_| self.process == std::process::id()) else { return };
+        let Some(keeper) = self.keeper.take() else { return };
         let control = &self.shared.directory.control;
+        if !control.process().is_current() {
+            // A forked child has no such thread, and the connection is still its parent's.
+            return std::mem::forget(keeper);
+        }
         self.shared.is_closed.store(true, SeqCst);
         control.client(control.token).ring();
         if keeper.thread().id() != std::thread::current().id() {
@@ -83,15 +86,14 @@ impl Drop for Connection {
 pub struct Linux {
     connection: Arc<Connection>,
     token: u32,
+    process: Process,
 }
 
 impl Linux {
     pub(crate) fn open(folder: Folder) -> Result<Self, Error> {
         let shared =
             Arc::new(Shared { directory: Directory::new(folder)?, waiters: Mutex::default(), is_closed: false.into() });
-        let for_keeper = shared.clone();
-        let keeper = std::thread::Builder::new().name("orbus".into()).spawn(|| crate::keeper::run(for_keeper));
-        let keeper = keeper.map_err(|error| {
+        let keeper = crate::keeper::start(shared.clone()).map_err(|error| {
             failure(format_args!("cannot start a thread ({error})"), shared.directory.folder.path())
         })?;
         Ok(Self::connect(shared, Some(keeper)))
@@ -102,10 +104,8 @@ impl Linux {
     }
 
     fn connect(shared: Arc<Shared>, keeper: Option<JoinHandle<()>>) -> Self {
-        Self {
-            token: shared.directory.control.token,
-            connection: Arc::new(Connection { shared, keeper, process: std::process::id() }),
-        }
+        let control = &shared.directory.control;
+        Self { token: control.token, process: control.process(), connection: Arc::new(Connection { shared, keeper }) }
     }
 
     fn directory(&self) -> &Directory {
@@ -127,10 +127,15 @@ impl Linux {
     #[cold]
     fn wait_for_writer<'a>(&self, block: &'a Segment, patience: Patience) -> Option<WriterLock<'a>> {
         let patience = if patience == Patience::Client { WRITER_PATIENCE } else { Duration::ZERO };
-        acquire(self.control(), patience, |from| match from {
-            0 => WriterLock::try_take(block, self.token),
-            dead => WriterLock::take_over(block, dead, self.token),
-        })
+        acquire(
+            self.control(),
+            patience,
+            || block.header().head(),
+            |from| match from {
+                0 => WriterLock::try_take(block, self.token),
+                dead => WriterLock::take_over(block, dead, self.token),
+            },
+        )
     }
 }
 
@@ -143,6 +148,12 @@ impl Platform for Linux {
     }
 
     fn node(&self) -> Result<Node, Error> {
+        if !self.process.is_current() {
+            return Err(failure(
+                "a forked child cannot use its parent's bus or handles (open it again)",
+                self.folder(),
+            ));
+        }
         Ok(self.control().node.clone())
     }
 
@@ -190,26 +201,29 @@ impl Platform for Linux {
     }
 
     fn claim_seat(&self, block: &Segment) -> Result<u8, Error> {
-        let after_reaping = || {
-            self.control().reap_all();
-            block.claim_seat()
-        };
-        let full = || Error::full(block.name(), Capacity::Handles { limit: MAX_HANDLES as u32 });
+        // The new handle must not meet the demand or the samples of a process that has just died.
+        block.reap();
         // Taking a dead client's seat hides it from the keepers, which would have told the others.
         if block.sweep() {
             orbus_core::platform::touch(self, block);
         }
-        block.claim_seat().or_else(after_reaping).ok_or_else(full)
+        block.claim_seat().ok_or_else(|| Error::full(block.name(), Capacity::Handles { limit: MAX_HANDLES as u32 }))
     }
 
     fn release_seat(&self, block: &Segment, seat: u8) {
-        let _waker = self.waiters().remove(block, seat);
-        block.seat(seat).armed.store(0, SeqCst);
-        block.seat(seat).owner.store(0, SeqCst);
+        if self.process.is_current() {
+            let _waker = self.waiters().remove(block, seat);
+            block.seat(seat).armed.store(0, SeqCst);
+            block.seat(seat).owner.store(0, SeqCst);
+        }
     }
 
     #[inline]
     fn with_writer_lock<R>(&self, block: &Segment, patience: Patience, write: impl FnOnce() -> R) -> Option<R> {
+        // A forked child would write under its parent's token, and so could not be told dead.
+        if !self.process.is_current() {
+            return None;
+        }
         let _lock = WriterLock::try_take(block, self.token).ok().or_else(|| self.wait_for_writer(block, patience))?;
         Some(write())
     }
@@ -231,7 +245,7 @@ impl Platform for Linux {
             let _ = futex::wake(&block.seat(seat).armed, futex::Flags::empty(), 1);
             return;
         }
-        let local = (owner == self.token).then(|| self.waiters().remove(block, seat));
+        let local = (owner == self.token && self.process.is_current()).then(|| self.waiters().remove(block, seat));
         if let Some(waker) = local.flatten() {
             return waker.wake();
         }

@@ -4,6 +4,8 @@ use crate::{Error, Message, Publisher, RawPublisher, RawSubscriber, Subscriber};
 use rustix::event::{EventfdFlags, eventfd};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd, RawFd};
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::SeqCst;
 use std::task::{Context, Poll, Wake, Waker};
 
 /// A handle that can be waited for: a subscriber for a sample or an error, a publisher for a change of state or a request.
@@ -23,12 +25,35 @@ macro_rules! sources {
 }
 sources!([T] Subscriber<T>, [] RawSubscriber, [T] Publisher<T>, [] RawPublisher);
 
-struct Signal(OwnedFd);
+struct Signal {
+    fd: OwnedFd,
+    /// The descriptor's counter with the writes that are on their way, which saves system calls.
+    count: AtomicU64,
+}
+
+impl Signal {
+    fn is_raised(&self) -> bool {
+        self.count.load(SeqCst) != 0
+    }
+
+    fn raise(&self) {
+        self.count.fetch_add(1, SeqCst);
+        // This fails only if the counter is full, and then it is readable anyway.
+        let _ = rustix::io::write(&self.fd, &1u64.to_ne_bytes());
+    }
+
+    /// Returns whether it was raised.
+    fn lower(&self) -> bool {
+        let mut taken = [0; 8];
+        let was_raised = self.is_raised() && rustix::io::read(&self.fd, &mut taken).is_ok();
+        self.count.fetch_sub(u64::from_ne_bytes(taken), SeqCst);
+        was_raised
+    }
+}
 
 impl Wake for Signal {
     fn wake(self: Arc<Self>) {
-        // This fails only if the counter is full, and then it is readable anyway.
-        let _ = rustix::io::write(&self.0, &1u64.to_ne_bytes());
+        self.raise();
     }
 }
 
@@ -44,7 +69,8 @@ pub struct Pollable<S> {
 impl<S: Source> Pollable<S> {
     /// Gives a subscriber or a publisher a descriptor.
     pub fn new(source: S) -> std::io::Result<Self> {
-        let signal = Arc::new(Signal(eventfd(0, EventfdFlags::CLOEXEC | EventfdFlags::NONBLOCK)?));
+        let fd = eventfd(0, EventfdFlags::CLOEXEC | EventfdFlags::NONBLOCK)?;
+        let signal = Arc::new(Signal { fd, count: 0.into() });
         let mut pollable = Self { source, waker: signal.clone().into(), signal };
         pollable.with(|_| ());
         Ok(pollable)
@@ -53,12 +79,18 @@ impl<S: Source> Pollable<S> {
     /// Uses the handle, and then brings the descriptor up to date.
     pub fn with<R>(&mut self, action: impl FnOnce(&mut S) -> R) -> R {
         let result = action(&mut self.source);
-        // An empty counter is the state that this asks for.
-        let _ = rustix::io::read(&self.signal.0, &mut [0; 8]);
-        if self.source.poll_ready(&mut Context::from_waker(&self.waker)).is_ready() {
-            self.waker.wake_by_ref();
+        if self.look() {
+            // Even if it is raised: the caller may have found nothing, and may now wait for an edge.
+            self.signal.raise();
         }
         result
+    }
+
+    /// Says whether there is something to take, and lowers the signal if not.
+    fn look(&mut self) -> bool {
+        let mut is_ready = || self.source.poll_ready(&mut Context::from_waker(&self.waker)).is_ready();
+        // Lowering may swallow a wake-up that has come since the first look.
+        is_ready() || (self.signal.lower() && is_ready())
     }
 
     /// Gives the handle back, and closes the descriptor.
@@ -70,7 +102,12 @@ impl<S: Source> Pollable<S> {
 impl<T: Message> Pollable<Subscriber<T>> {
     /// The next sample, if one is waiting.
     pub fn try_recv(&mut self) -> Result<Option<T>, Error> {
-        self.with(Subscriber::try_recv)
+        let received = self.source.try_recv();
+        // Whoever gets a sample asks again, so a backlog is drained without system calls.
+        if self.look() && !(matches!(received, Ok(Some(_))) && self.signal.is_raised()) {
+            self.signal.raise();
+        }
+        received
     }
 }
 
@@ -84,12 +121,12 @@ impl<S> std::ops::Deref for Pollable<S> {
 
 impl<S> AsFd for Pollable<S> {
     fn as_fd(&self) -> BorrowedFd<'_> {
-        self.signal.0.as_fd()
+        self.signal.fd.as_fd()
     }
 }
 
 impl<S> AsRawFd for Pollable<S> {
     fn as_raw_fd(&self) -> RawFd {
-        self.signal.0.as_raw_fd()
+        self.signal.fd.as_raw_fd()
     }
 }

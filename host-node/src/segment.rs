@@ -1,11 +1,11 @@
 //! One topic instance as a file in shared memory.
 
 use crate::Error;
-use crate::control::{Control, MAGIC, foreign};
+use crate::control::{Control, MAGIC};
 use crate::folder::Folder;
 use crate::mapping::Mapping;
 use orbus_core::link::hash_name;
-use orbus_core::platform::{AtomicWord, Block, FaultRecord, Header, Mailbox, Seat, Shape, Word};
+use orbus_core::platform::{AtomicWord, Block, FaultRecord, Header, Mailbox, Seat, Shape, Word, WriterLock, writer};
 use orbus_core::schema::{MAX_SCHEMA, Schema};
 use std::os::fd::OwnedFd;
 use std::sync::Arc;
@@ -82,7 +82,7 @@ impl Segment {
         let file = file_name(name, instance);
         let mapping = Mapping::new(fd).map_err(|errno| folder.failure(errno, &file))?;
         let layout = mapping.as_ref().and_then(read_layout);
-        let (mapping, (shape, schema)) = mapping.zip(layout).ok_or_else(|| foreign(folder, &file))?;
+        let (mapping, (shape, schema)) = mapping.zip(layout).ok_or_else(|| folder.foreign(&file))?;
         let (name_hash, control) = (hash_name(&[file.as_bytes()]), control.clone());
         Ok(Self(Arc::new(Mapped { mapping, shape, control, name: name.into(), instance, schema, name_hash })))
     }
@@ -92,7 +92,7 @@ impl Segment {
         let fd = folder
             .create_file(draft, size_of::<SegmentFile>() + (shape.words() + schema.len().div_ceil(WORD)) * WORD)?;
         let mapping = Mapping::<SegmentFile>::new(&fd).map_err(|errno| folder.failure(errno, draft))?;
-        let mapping = mapping.ok_or_else(|| foreign(folder, draft))?;
+        let mapping = mapping.ok_or_else(|| folder.foreign(draft))?;
         for (word, bytes) in mapping.words().iter().skip(shape.words()).zip(schema.chunks(WORD)) {
             word.store(bytes.iter().rev().fold(0, |word, byte| word << 8 | Word::from(*byte)), Relaxed);
         }
@@ -125,20 +125,33 @@ impl Segment {
         Some(id)
     }
 
-    /// Frees the seats of the dead, and says whether there were any.
+    /// Asks the kernel about the owner of each seat.
+    pub(crate) fn reap(&self) {
+        for (_, seat) in self.used_seats() {
+            self.0.control.is_alive(seat.owner.load(SeqCst) & !Seat::ROLE);
+        }
+    }
+
+    /// Frees the writer lock and the seats of those found dead, and says whether they had any.
     pub(crate) fn sweep(&self) -> bool {
+        let (control, holder) = (&self.0.control, writer(self));
+        let had_lock =
+            holder != 0 && !control.is_listed(holder) && WriterLock::take_over(self, holder, control.token).is_ok();
         let is_freed = |(_, seat): &(u8, &Seat)| {
             let owner = seat.owner.load(SeqCst);
-            owner != 0
-                && !self.0.control.is_listed(owner)
-                && seat.owner.compare_exchange(owner, 0, SeqCst, SeqCst).is_ok()
+            owner != 0 && !control.is_listed(owner) && seat.owner.compare_exchange(owner, 0, SeqCst, SeqCst).is_ok()
         };
-        self.used_seats().filter(is_freed).count() > 0
+        self.used_seats().filter(is_freed).count() > 0 || had_lock
     }
 
     /// The bucket of a seat's waiter, which is the same in every process.
     pub(crate) fn bucket(&self, seat: u8) -> usize {
         (self.0.name_hash as usize + usize::from(seat)) % crate::waiters::BUCKETS
+    }
+
+    /// Whether anything else in this process refers to it.
+    pub(crate) fn is_in_use(&self) -> bool {
+        Arc::strong_count(&self.0) > 1
     }
 
     pub(crate) fn is(&self, other: &Self) -> bool {
