@@ -1,0 +1,89 @@
+//! A publish allocates nothing, and makes no system call unless a subscriber sleeps and is due.
+
+use crate::messages::{TICK, Tick, tick};
+use crate::rig::{Rig, block_on, role};
+use crate::system::{allocations, exit_after_no_system_calls};
+use orbus_host::{Bus, EventLoop, Message, Pollable, Topic};
+use std::ops::ControlFlow;
+use std::os::unix::process::ExitStatusExt;
+use std::task::{Context, Waker};
+use std::time::Duration;
+
+const TOPICS: [Topic<Tick>; 3] =
+    [TICK, Topic::new("kept").retained(), Topic::new("fleeting").expires(Duration::from_secs(3600))];
+
+/// Gives a function that publishes in every way on every kind of topic. Its times advance.
+fn publishers(bus: &Bus) -> impl FnMut() + use<> {
+    let mut typed = TOPICS.map(|topic| bus.advertise(topic).unwrap());
+    let mut raw = TOPICS.map(|topic| bus.advertise_raw(topic.definition()).unwrap());
+    let mut time = bus.now();
+    move || {
+        time += 4;
+        for (typed, raw) in typed.iter_mut().zip(&mut raw) {
+            typed.publish(&tick(time)).unwrap();
+            typed.publish_batch(&[tick(time + 1), tick(time + 2)]).unwrap();
+            raw.publish(&tick(time + 3).to_bytes()).unwrap();
+        }
+    }
+}
+
+#[test]
+fn publishing_and_receiving_allocate_nothing() {
+    let rig = Rig::new();
+    let bus = rig.open();
+    let mut publish = publishers(&bus);
+    let mut subscribers = TOPICS.map(|topic| bus.subscribe(topic).unwrap());
+    let round = |_| {
+        publish();
+        subscribers.iter_mut().for_each(|subscriber| assert!(subscriber.try_recv().unwrap().is_some()));
+    };
+    assert_eq!(allocations(|| (0..1000).for_each(round)), 0);
+}
+
+#[test]
+fn a_publish_that_wakes_subscribers_allocates_nothing() {
+    let rig = Rig::new();
+    let bus = rig.open();
+    let mut publisher = bus.advertise(TICK).unwrap();
+    let mut polled = [&bus, &rig.open()].map(|bus| Pollable::new(bus.subscribe(TICK).unwrap()).unwrap());
+    let mut events = EventLoop::new();
+    events.on_sample(bus.subscribe(TICK).unwrap(), |_| ControlFlow::Continue(()));
+    for number in 1..=200 {
+        let _ = events.run_for(Duration::from_micros(100));
+        assert_eq!(allocations(|| publisher.publish(&tick(number)).unwrap()), 0);
+        polled.iter_mut().for_each(|polled| assert_eq!(polled.try_recv(), Ok(Some(tick(number)))));
+    }
+}
+
+#[test]
+fn a_publish_makes_a_system_call_only_for_a_subscriber_that_sleeps_and_is_due() {
+    let publisher = role(|parent| {
+        let bus = Bus::open().unwrap();
+        let (mut publish, mut own) = (publishers(&bus), bus.subscribe(TICK).unwrap());
+        publish();
+        parent.pause();
+        exit_after_no_system_calls(|| {
+            for _ in 0..1000 {
+                publish();
+                assert!(own.try_recv().unwrap().is_some());
+            }
+        })
+    });
+    let rig = Rig::new();
+    let bus = rig.open();
+    let _awake = TOPICS.map(|topic| bus.subscribe(topic).unwrap());
+    let [mut not_due, mut non_wakeup, mut due] = [(); 3].map(|()| bus.subscribe(TICK).unwrap());
+    not_due.set_interval(Duration::from_secs(3600)).unwrap();
+    non_wakeup.set_wakeup(false).unwrap();
+
+    for (mut sleepers, signal) in [(vec![&mut not_due, &mut non_wakeup], None), (vec![&mut due], Some(libc::SIGSYS))] {
+        let mut publisher = rig.start(publisher, 0);
+        for sleeper in &mut sleepers {
+            block_on(sleeper.recv_async()).unwrap();
+            while sleeper.poll_recv(&mut Context::from_waker(Waker::noop())).is_ready() {}
+        }
+        publisher.proceed();
+        let status = publisher.status();
+        assert_eq!((status.signal(), status.success()), (signal, signal.is_none()));
+    }
+}
