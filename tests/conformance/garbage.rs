@@ -62,7 +62,7 @@ fn survive(seed: u8) {
         let (now, mark) = (bus.now(), tap.mark());
         let sample = Count { timestamp: now, value };
         let _ = publisher.publish_batch(&[sample; 3]);
-        import.write(&sample.to_bytes(), Some((Stamp { id: value, rank: value, at: now }, 0)), now);
+        import.write(&sample.to_bytes(), value % 3, Some((Stamp { id: value, rank: value, at: now }, 0)), now);
         tap.add_own(import.take_weight());
         damage(&file, &mut random);
 

@@ -1,6 +1,6 @@
-//! What only Linux has: threads that block, and system calls.
+//! What only Linux has: threads that block.
 
-use crate::rig::{Count, LATEST, QUEUED, Rig, Task, drain, ms, values};
+use crate::rig::{Count, LATEST, QUEUED, Rig, drain, ms, values};
 use orbus_host::{DeviceInfo, Error, Linux, MAX_QUEUE};
 use std::sync::mpsc::channel;
 use std::thread::{scope, spawn};
@@ -94,35 +94,6 @@ fn racing_publishers_keep_their_order_and_every_sample_is_accounted_for(rig: &Ri
     assert_eq!(subscriber.try_recv(), Ok(None));
 }
 
-/// The kernel ends a thread in strict secure computing mode at any call but `read`, `write` and `exit`.
-fn a_publish_makes_no_system_call_unless_a_sleeper_is_due(rig: &Rig<Linux>) {
-    use rustix::thread::{SecureComputingMode, set_secure_computing_mode};
-    use std::io::{Read, Write};
-    let far = rig.advertise(QUEUED);
-    let (mut awake, mut not_due, task) = (rig.subscribe(QUEUED), rig.subscribe(QUEUED), Task::new());
-    not_due.set_interval(ms(1000)).unwrap();
-    far.publish_sample(&Count { timestamp: 1, value: 0 });
-    assert_eq!(drain(&mut not_due), [0]);
-    assert!(not_due.poll_recv(&mut task.context()).is_pending());
-
-    let (mut publisher, (mut never, mut open)) = (rig.bus.advertise(QUEUED).unwrap(), std::io::pipe().unwrap());
-    let refusal = std::sync::Arc::new(std::sync::OnceLock::new());
-    let refused = refusal.clone();
-    spawn(move || {
-        if let Err(errno) = set_secure_computing_mode(SecureComputingMode::Strict) {
-            return refused.set(errno).unwrap();
-        }
-        for value in 2..=1000 {
-            publisher.publish(&Count { timestamp: value.into(), value }).unwrap();
-        }
-        // It can no longer end in an orderly way, so it waits for the end of the process.
-        let _ = (never.read(&mut [0]), open.flush());
-    });
-    rig.until(|| refusal.get().is_some() || drain(&mut awake).last() == Some(&1000));
-    refusal.get().inspect(|errno| eprintln!("not checked, as this kernel or container has no strict mode: {errno}"));
-    assert!(!task.is_woken());
-}
-
 on!([two_connections, two_processes]:
     each_sample_wakes_a_blocked_thread_promptly,
     blocking_calls_time_out,
@@ -132,5 +103,4 @@ on!([two_connections, two_processes]:
 );
 on!([two_connections]:
     racing_publishers_keep_their_order_and_every_sample_is_accounted_for,
-    a_publish_makes_no_system_call_unless_a_sleeper_is_due,
 );

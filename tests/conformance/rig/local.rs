@@ -133,7 +133,7 @@ impl Drop for OtherProcess {
 pub fn two_processes() -> Rig<Linux> {
     let (folder, (pipe, far_end)) = (folder(), UnixStream::pair().unwrap());
     let child = Command::new(std::env::current_exe().unwrap())
-        .args(["--exact", "rig::local::far_process", "--nocapture"])
+        .args(["--exact", "rig::local::far_process", "--ignored", "--nocapture"])
         .env(FAR_BUS, folder.path())
         .stdin(OwnedFd::from(far_end))
         .stdout(Stdio::null())
@@ -144,10 +144,11 @@ pub fn two_processes() -> Rig<Linux> {
     Rig { bus, has_virtual_clock: false, transit: Duration::ZERO, world }
 }
 
-/// The `main` of the process that [`two_processes`] starts. In any other it does nothing.
+/// The `main` of the process that [`two_processes`] starts.
 #[test]
+#[ignore = "not a test: the `two_processes` rig runs it"]
 fn far_process() {
-    let Some(folder) = std::env::var_os(FAR_BUS) else { return };
+    let folder = std::env::var_os(FAR_BUS).expect("only the `two_processes` rig runs this");
     let pipe = UnixStream::from(std::io::stdin().as_fd().try_clone_to_owned().unwrap());
     let mut stage = Stage::new(connect(folder));
     while let Some(order) = receive(&pipe) {
