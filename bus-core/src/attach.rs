@@ -3,11 +3,12 @@
 use crate::block::{Header, Origin, Role, Seat, Shape, Via};
 use crate::handle::Handle;
 use crate::name::{full_name, split_address, truncated};
-use crate::platform::{Block, Patience, Platform, touch};
+use crate::platform::{Block, Patience, Platform, ring, touch};
 use crate::retained::{kept, withhold, withhold_if_lapsed};
-use crate::ring::{START, low};
+use crate::ring::low;
 use crate::schema::{Schema, first_difference};
 use crate::state::Census;
+use crate::succession::inherit;
 use crate::sync::{Ordering, increment};
 use crate::{Capacity, Definition, Demand, Error, MAX_INSTANCES, MAX_QUEUE, Message, Mismatch, Retention, Settings};
 
@@ -65,15 +66,13 @@ pub struct Attachment<'a> {
     pub demand: Demand,
     /// When its subscribers began, if not now.
     pub since: Option<u64>,
-    /// Whether it takes the place of a handle whose block was replaced.
-    pub follows: bool,
 }
 
 impl<'a> Attachment<'a> {
     /// For one client on this node.
     pub fn new(definition: Definition<'a>, claim: Claim) -> Self {
         let demand = Demand { subscribers: 1, interval: None, latency: 0, every_sample: true, wakeup: true };
-        Self { definition, claim, via: Via::default(), node: "", demand, since: None, follows: false }
+        Self { definition, claim, via: Via::default(), node: "", demand, since: None }
     }
 
     /// For one client that knows only the topic's name.
@@ -85,7 +84,7 @@ impl<'a> Attachment<'a> {
         Schema::parsed_before(self.definition.schema)
     }
 
-    fn check_type<P: Platform>(&self, platform: &P, block: &P::Block) -> Result<(), Error> {
+    pub(crate) fn check_type<P: Platform>(&self, platform: &P, block: &P::Block) -> Result<(), Error> {
         if matches!(self.claim, Claim::AnyType(_)) || block.schema().as_bytes() == self.definition.schema {
             return Ok(());
         }
@@ -132,8 +131,7 @@ pub fn attach<P: Platform>(platform: &P, attachment: &Attachment) -> Result<Hand
             return Ok(handle);
         }
     }
-    let patience = if attachment.via.link == 0 { Patience::Client } else { Patience::Bridge };
-    platform.with_directory(name, patience, || {
+    platform.with_directory(name, Patience::of(attachment.via), || {
         let directory = Directory { platform, name, node: node.id, attachment: &attachment };
         let (instance, existing) = directory.pick_instance()?;
         let block = directory.suitable_block(instance, existing)?;
@@ -230,50 +228,22 @@ impl<P: Platform> Directory<'_, P> {
 
     fn suitable_block(&self, instance: u8, existing: Option<P::Block>) -> Result<P::Block, Error> {
         let (attachment, mut shape) = (self.attachment, self.shape()?);
-        let settings = attachment.definition.settings;
-        let mut origin = None;
+        let mut same_type = false;
         if let Some(old) = &existing {
-            let same_type = attachment.check_type(self.platform, old);
-            let census = Census::of(old);
-            let (has, header) = (old.shape(), old.header());
-            let too_small = has.depth < settings.depth.max(settings.queue) || (shape.retains && !has.retains);
-            // Units and time marks are no part of the type, but a publisher's are the ones to show.
-            let holds_nothing = header.head() == START || (!census.pinned && kept(old).is_none());
-            let outdated = holds_nothing && old.schema().as_bytes() != attachment.definition.schema;
-            let publishes = attachment.claim.role() == Role::Publisher;
-            match same_type {
-                Ok(()) if !publishes || !(too_small || outdated) => return Ok(old.clone()),
-                Ok(()) if census.publishers > 0 && has.depth < settings.queue => {
-                    return Err(Error::full(self.name, Capacity::Ring { depth: has.depth }));
-                }
-                // A retained sample needs room, so its publisher moves the others, which follow.
-                Ok(()) if census.publishers > 0 && (has.retains || !shape.retains) => return Ok(old.clone()),
+            match attachment.check_type(self.platform, old) {
+                Ok(()) if self.serves(old, shape) => return Ok(old.clone()),
                 Ok(()) => {
+                    let has = old.shape();
                     shape = Shape { depth: shape.depth.max(has.depth), retains: shape.retains || has.retains, ..shape };
-                    header.retired.store(1, Ordering::SeqCst);
+                    same_type = true;
                 }
-                Err(error) => {
-                    // Retire first and count after, as a subscriber takes its seat first and looks after.
-                    if !census.pinned && !attachment.follows {
-                        header.retired.store(1, Ordering::SeqCst);
-                    }
-                    if !header.is_retired() || Census::of(old).pinned {
-                        header.reinstate();
-                        if publishes && attachment.via.link == 0 {
-                            crate::fault::record(self.platform, old, &error, 0);
-                        }
-                        return Err(error);
-                    }
-                }
+                Err(mismatch) => self.retire_definition(old, mismatch)?,
             }
-            origin = header.origin().map(|origin| (origin, header.node()));
         }
-        let prepare = |header: &Header| {
-            header.set_settings(settings);
-            if let Some((origin, node)) = &origin {
-                header.set_origin(Some(*origin));
-                header.set_node(node);
-            }
+        let prepare = |new: &P::Block| {
+            new.header().set_settings(attachment.definition.settings);
+            let patience = Patience::of(attachment.via);
+            existing.as_ref().map_or(Ok(()), |old| inherit(self.platform, (old, new), same_type, patience))
         };
         let created = self.platform.create(self.name, instance, attachment.schema(), shape, &prepare);
         match (&existing, &created) {
@@ -284,6 +254,39 @@ impl<P: Platform> Directory<'_, P> {
         created
     }
 
+    /// Whether a block of the right type can stay.
+    fn serves(&self, block: &P::Block, wanted: Shape) -> bool {
+        let Attachment { claim, definition, .. } = self.attachment;
+        let (has, census) = (block.shape(), Census::of(block));
+        if claim.role() != Role::Publisher {
+            return true;
+        }
+        if has.depth < definition.settings.queue || (wanted.retains && !has.retains) {
+            return false;
+        }
+        // Units and time marks are no part of the type, but a publisher's are the ones to show.
+        let is_empty = ring(block).slot(block.header().head().wrapping_sub(1)).is_none();
+        let is_idle = is_empty || (!census.pinned && kept(block).is_none());
+        let is_outdated = is_idle && block.schema().as_bytes() != definition.schema;
+        census.publishers > 0 || (has.depth >= definition.settings.depth && !is_outdated)
+    }
+
+    /// Retires a block of another type, or fails with `mismatch` if anything depends on that type.
+    fn retire_definition(&self, block: &P::Block, mismatch: Error) -> Result<(), Error> {
+        // Retire first and count after, as a subscriber takes its seat first and looks after.
+        if !Census::of(block).pinned {
+            block.header().retired.store(1, Ordering::SeqCst);
+            if !Census::of(block).pinned {
+                return Ok(());
+            }
+            block.header().reinstate();
+        }
+        if self.attachment.claim.role() == Role::Publisher && self.attachment.via.link == 0 {
+            crate::fault::record(self.platform, block, &mismatch, 0);
+        }
+        Err(mismatch)
+    }
+
     fn take_as_publisher(&self, block: &P::Block) {
         let (attachment, header) = (self.attachment, block.header());
         let origin = match attachment.claim {
@@ -291,24 +294,26 @@ impl<P: Platform> Directory<'_, P> {
             Claim::Imported(origin) => Some(origin),
             _ => None,
         };
-        if header.origin() != origin {
-            withhold(block);
-            header.set_origin(origin);
-        }
         let (ours, theirs) = (attachment.definition.settings, header.settings());
-        if Census::of(block).publishers == 0 {
-            header.set_settings(ours);
+        let settings = if Census::of(block).publishers == 0 {
             header.set_scales(&Default::default());
+            ours
         } else {
             // A second publisher takes nothing away from what the first one promised.
-            header.set_settings(Settings {
+            Settings {
                 queue: ours.queue.max(theirs.queue),
                 depth: ours.depth.max(theirs.depth),
                 retention: if theirs.retention == Retention::None { ours.retention } else { theirs.retention },
                 expiry: [ours.expiry, theirs.expiry].into_iter().filter(|age| *age > 0).min().unwrap_or(0),
                 repair: ours.repair || theirs.repair,
-            });
+            }
+        };
+        // A sample is retained only on the terms that it was published on.
+        if header.origin() != origin || settings.retention != theirs.retention {
+            withhold(block);
         }
+        header.set_origin(origin);
+        header.set_settings(settings);
         header.set_node(&truncated(attachment.node));
         let (now, (started, starter)) = (self.platform.now().max(1), header.started());
         if started == 0 || starter.link != 0 || now.wrapping_sub(started) > ONE_START {

@@ -258,6 +258,19 @@ impl Seat {
         self.owner.store(self.owner.load(Ordering::Relaxed) & !Self::ROLE | role as u32, Ordering::SeqCst);
     }
 
+    pub(crate) fn has_epoch(&self, epoch: u32) -> bool {
+        self.role().is_some() && self.epoch.get() == epoch
+    }
+
+    /// Makes this the seat of the same handle as `other`.
+    pub(crate) fn copy_from(&self, other: &Self) {
+        self.flags.set(other.flags.get());
+        self.epoch.set(other.epoch.get());
+        self.set_demand(other.demand());
+        self.since.set(other.since.get());
+        self.owner.store(other.owner.load(Ordering::SeqCst), Ordering::SeqCst);
+    }
+
     pub(crate) fn via(&self) -> Via {
         Via::from_byte(self.flags.get() as u8)
     }

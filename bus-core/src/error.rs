@@ -31,6 +31,8 @@ pub enum Error {
     NoSuchField { topic: TopicName },
     #[error("another process has stopped in the middle of using `{topic}`: resume or kill it")]
     Frozen { topic: TopicName },
+    #[error("`{topic}` was removed or damaged while this handle used it: make the handle again")]
+    Lost { topic: TopicName },
     #[error("nothing has arrived within the subscriber's deadline")]
     Deadline,
     #[error("timed out")]
@@ -77,8 +79,6 @@ pub enum Capacity {
     Blocks { limit: u32 },
     #[error("a queue holds 1 to 65536 samples (MAX_QUEUE) and a ring at most 64 MiB; ask for fewer")]
     Queue,
-    #[error("its ring holds {depth} samples while it has a publisher; give all its publishers the longer queue")]
-    Ring { depth: u32 },
     #[error("a publisher states at most 4 scales (MAX_SCALES); give fields with the same step in one call")]
     Scales,
     #[error("a request holds at most 256 bytes (MAX_PAYLOAD); send it in parts")]

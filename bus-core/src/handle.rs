@@ -1,13 +1,11 @@
 //! What every handle can do: look at its instance, and wait for that to change.
 
-use crate::attach::{Attachment, Claim, attach};
-use crate::block::{Role, Seat, Via};
+use crate::block::{Seat, Via};
 use crate::platform::{Block, Blocking, Patience, Platform, SeatId, touch};
-use crate::ring::START;
 use crate::schema::Schema;
 use crate::sync::Word;
 use crate::wake::{Seated, Sleep, Step, block_on_step, poll_step};
-use crate::{Definition, Demand, Error, State};
+use crate::{Demand, Error, State};
 use core::task::{Context, Poll};
 use core::time::Duration;
 
@@ -23,18 +21,16 @@ pub struct Handle<P: Platform> {
     pub(crate) start: Word,
     /// Counts the blocks that it has followed its instance to.
     pub(crate) moves: u8,
-    /// The schema of a subscriber that has a Rust type.
-    pub(crate) own_schema: &'static [u8],
     pub(crate) reported: (u32, Demand),
 }
 
 pub(crate) fn seat_with_epoch(block: &impl Block, epoch: u32) -> Option<&Seat> {
-    block.seats().map(|(_, seat)| seat).find(|seat| seat.role().is_some() && seat.epoch.get() == epoch)
+    block.seats().map(|(_, seat)| seat).find(|seat| seat.has_epoch(epoch))
 }
 
 impl<P: Platform> Handle<P> {
     pub(crate) fn new(platform: P, block: P::Block, id: SeatId<P>, via: Via, start: Word) -> Self {
-        Self { platform, block, id, via, start, moves: 0, own_schema: &[], reported: Default::default() }
+        Self { platform, block, id, via, start, moves: 0, reported: Default::default() }
     }
 
     #[inline]
@@ -48,8 +44,7 @@ impl<P: Platform> Handle<P> {
 
     #[inline]
     pub(crate) fn locked<R>(&self, write: impl FnOnce() -> R) -> Result<R, Error> {
-        let patience = if self.via.link == 0 { Patience::Client } else { Patience::Bridge };
-        self.platform.with_writer_lock(&self.block, patience, write).ok_or_else(|| self.frozen())
+        self.platform.with_writer_lock(&self.block, Patience::of(self.via), write).ok_or_else(|| self.frozen())
     }
 
     #[cold]
@@ -58,36 +53,10 @@ impl<P: Platform> Handle<P> {
         self.platform.node().err().unwrap_or_else(|| Error::Frozen { topic: crate::name::truncated(self.topic()) })
     }
 
-    /// Moves to the block that has replaced this one, if any. A bridge does that for its own handles.
-    pub(crate) fn follow(&mut self) -> Result<(), Error> {
-        let (header, seat) = (self.block.header(), self.seat());
-        if !header.is_retired() || self.via.link != 0 {
-            return Ok(());
-        }
-        let role = seat.role().unwrap_or(Role::Observer);
-        let any = Attachment::any_type(self.topic(), self.instance(), role);
-        let typed = |schema, claim| {
-            Attachment::new(Definition { schema, settings: header.settings(), ..any.definition }, claim)
-        };
-        let attachment = match role {
-            Role::Publisher if header.origin().is_some() => typed(self.schema().as_bytes(), Claim::Owned),
-            Role::Publisher => typed(self.schema().as_bytes(), Claim::Shared),
-            _ if self.own_schema.is_empty() => any,
-            _ if seat.has(Seat::ADAPTS) => typed(self.own_schema, Claim::ByName),
-            _ => typed(self.own_schema, Claim::Exact),
-        };
-        let (demand, since) = (seat.demand(), Some(seat.since.get()));
-        let mut moved =
-            attach(&self.platform, &Attachment { via: self.via, demand, since, follows: true, ..attachment })?;
-        // Under the lock the replacement may turn out to have been given up.
-        if !header.is_retired() {
-            return Ok(());
-        }
-        moved.seat().set_flag(Seat::ANSWERS, seat.has(Seat::ANSWERS));
-        (moved.start, moved.moves) = (START, self.moves.wrapping_add(1));
-        (moved.own_schema, moved.reported) = (self.own_schema, self.reported);
-        *self = moved;
-        Ok(())
+    /// Tells everyone that its seat has changed.
+    pub(crate) fn announce(&mut self) -> Result<(), Error> {
+        self.touch();
+        self.follow()
     }
 
     /// The topic's name.
@@ -183,8 +152,7 @@ impl<P: Platform> Seated for Handle<P> {
 
 impl<P: Platform> Drop for Handle<P> {
     fn drop(&mut self) {
-        self.platform.release_seat(&self.block, self.id);
-        self.touch();
+        self.leave();
     }
 }
 

@@ -6,7 +6,7 @@ use crate::platform::{Block, Patience, Platform};
 use crate::retained::{Record, Stamp, keep, kept, stored, withhold};
 use crate::ring::low;
 use crate::state::Census;
-use crate::sync::{AtomicWord, Ordering, Word};
+use crate::sync::{AtomicWord, Word, copy_words};
 use crate::writer::{Sample, Writer};
 use crate::{Error, Refusal, Request, Ticket};
 
@@ -56,7 +56,7 @@ impl<P: Platform> Import<P> {
 
     fn locked<R>(&mut self, write: impl FnOnce(&mut Self) -> R) -> Option<R> {
         let (platform, block) = (self.platform.clone(), self.block.clone());
-        platform.with_writer_lock(&block, Patience::Bridge, || write(self))
+        platform.with_writer_lock(&block, Patience::Bridge, || (!block.header().is_retired()).then(|| write(self)))?
     }
 
     /// Publishes samples after `missed` that never arrived. The last is the retained one if it has a stamp.
@@ -158,11 +158,7 @@ fn judge<P: Platform>(handle: &Handle<P>, offered: Stamp, uncertainty: u32, now:
     }
     if rank != held.stamp().rank {
         let record = Record { stamp: Stamp { rank, ..held.stamp() }, ..held.record };
-        keep(block, record, held.via, |data| {
-            data.iter()
-                .zip(held.slot.data)
-                .for_each(|(to, from)| to.store(from.load(Ordering::Relaxed), Ordering::Relaxed));
-        });
+        keep(block, record, held.via, |data| copy_words(data, held.slot.data));
     }
     Verdict::Lose
 }

@@ -42,6 +42,7 @@ pub mod sensors;
 mod state;
 mod subscriber;
 mod subscription;
+mod succession;
 mod sync;
 mod tap;
 mod thinner;

@@ -53,8 +53,17 @@ pub enum Extra {
 pub enum Patience {
     /// Until the holder is plainly frozen.
     Client,
+    /// As long as a publish may wait.
+    Publisher,
     /// Hardly at all: a bridge has other topics to serve, and tries again.
     Bridge,
+}
+
+impl Patience {
+    #[inline]
+    pub(crate) fn of(via: crate::block::Via) -> Self {
+        if via.link == 0 { Self::Client } else { Self::Bridge }
+    }
 }
 
 /// A node's identity.
@@ -92,14 +101,14 @@ pub trait Platform: Clone {
     ) -> Result<R, Error>;
     /// The current block of an instance.
     fn find(&self, name: &str, instance: u8) -> Result<Option<Self::Block>, Error>;
-    /// Makes a zeroed block, lets `prepare` fill its header, and only then lets it be found, in place of any other.
+    /// Makes a zeroed block, lets `prepare` fill it, and only then lets it be found, in place of any other.
     fn create(
         &self,
         name: &str,
         instance: u8,
         schema: Schema,
         shape: Shape,
-        prepare: &dyn Fn(&Header),
+        prepare: &dyn Fn(&Self::Block) -> Result<(), Error>,
     ) -> Result<Self::Block, Error>;
     /// Visits every current block.
     fn each_block(&self, visit: &mut dyn FnMut(&Self::Block)) -> Result<(), Error>;

@@ -35,10 +35,12 @@ impl<P: Platform> Publication<P> {
 
     #[inline]
     fn write(&mut self, bytes: &[u8], same_burst: bool) -> Result<(), Error> {
-        if self.handle.block.header().changed() != self.seen {
+        while self.handle.block.header().changed() != self.seen
+            || !self.writer.publish(&self.handle, Sample::new(bytes), same_burst)?
+        {
             self.refresh()?;
         }
-        self.writer.publish(&self.handle, Sample::new(bytes), same_burst)
+        Ok(())
     }
 
     #[inline]
@@ -70,6 +72,7 @@ impl<P: Platform> Publication<P> {
     pub fn set_scale(&mut self, fields: &[&str], step: f32, offset: f32) -> Result<(), Error> {
         let columns = fields.iter().try_fold(0, |columns, name| Some(columns | self.float_columns(name)?));
         let columns = columns.ok_or_else(|| Error::NoSuchField { topic: truncated(self.topic()) })?;
+        self.handle.follow()?;
         let mut scales = self.block.header().scales();
         scales.iter_mut().for_each(|scale| scale.columns &= !columns);
         let unused = scales.iter_mut().find(|scale| scale.columns == 0);

@@ -56,6 +56,8 @@ pub struct Reader {
     pub missed: u64,
     /// How many bursts it may be behind. 1 means the newest sample only.
     pub backlog: u32,
+    /// Whether to go for the newest sample, whatever the backlog and the interval.
+    pub takes_newest: bool,
     pub expiry: u32,
     /// Whether the last sample must arrive even if the interval would drop it.
     pub retained: bool,
@@ -74,6 +76,12 @@ impl Reader {
         self.weight = low(cursor).wrapping_add(lost.unwrap_or_else(|| source.header.writing.lost.get()));
         self.own = self.excluded.own_total;
         (self.jumped, self.unseen, self.holding) = (false, 0, false);
+    }
+
+    /// Starts at a sample that was published before, with nothing missed before it.
+    pub fn start_with(&mut self, source: Source, sequence: Word) {
+        self.start_at(source, sequence.wrapping_add(1));
+        (self.cursor, self.weight) = (sequence, self.weight.wrapping_sub(1));
     }
 
     /// Counts what the link wrote before this reader began, as far as it lies ahead.
@@ -120,7 +128,9 @@ impl Reader {
         while let Some(time) = self.seek(source) {
             if source.ring.slot(self.cursor).inspect(|slot| copy(*slot)).is_some_and(Slot::is_intact) {
                 self.missed += u64::from(self.thinner.wanted_of(self.unseen, time));
-                if self.thinner.interval != 0 {
+                if self.takes_newest && !self.thinner.admits(time, self.unseen, source.now) {
+                    self.thinner.skip(time, self.unseen);
+                } else if self.thinner.interval != 0 {
                     self.thinner.pass(time, self.unseen, source.now);
                 }
                 self.unseen = 0;
@@ -131,7 +141,7 @@ impl Reader {
         false
     }
 
-    fn step(&mut self) {
+    pub fn step(&mut self) {
         (self.cursor, self.weight) = (self.cursor.wrapping_add(1), self.weight.wrapping_add(1));
     }
 
@@ -150,7 +160,7 @@ impl Reader {
             if behind == 0 {
                 return None;
             }
-            let newest_only = self.backlog == 1 && self.thinner.interval == 0;
+            let newest_only = self.takes_newest || (self.backlog == 1 && self.thinner.interval == 0);
             self.jump_to(head.wrapping_sub(if newest_only { 1 } else { Word::from(source.ring.depth) }));
             let Some((meta, time)) = source.ring.peek(self.cursor) else {
                 self.jump_to(self.cursor.wrapping_add(1));
@@ -165,7 +175,10 @@ impl Reader {
                 self.missed += u64::from(core::mem::take(&mut self.unseen)) + 1;
             } else if is_expired || self.is_too_far_behind(source.ring, head, meta, time) {
                 self.unseen = self.unseen.saturating_add(1);
-            } else if self.thinner.interval == 0 || self.thinner.admits(time, self.unseen, source.now) {
+            } else if self.takes_newest
+                || self.thinner.interval == 0
+                || self.thinner.admits(time, self.unseen, source.now)
+            {
                 return Some(time);
             } else if self.retained && is_last {
                 self.holding = source.now < self.thinner.rested_at();

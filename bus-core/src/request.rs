@@ -246,8 +246,7 @@ impl<P: Platform> Publication<P> {
     pub fn accept_requests(&mut self) -> Result<(), Error> {
         self.platform.reserve(&self.block, Extra::Mailbox)?;
         self.seat().set_flag(Seat::ANSWERS, true);
-        self.touch();
-        Ok(())
+        self.announce()
     }
 
     /// Takes the request that is waiting, if any. Answer it with [`Publication::reply`].

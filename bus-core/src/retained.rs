@@ -1,7 +1,7 @@
 //! The retained sample, which is stored apart from the ring with a stamp that every node orders alike.
 
 use crate::Retention;
-use crate::block::Via;
+use crate::block::{Header, Via};
 use crate::handle::seat_with_epoch;
 use crate::message::Field;
 use crate::name::hash_name;
@@ -109,16 +109,23 @@ pub(crate) fn stored(block: &impl Block) -> Option<Kept<'_>> {
     })
 }
 
+pub(crate) fn is_withheld(header: &Header) -> bool {
+    header.withheld.get() == low(header.writing.stored.load(Ordering::Acquire))
+}
+
+/// Whether the handle with this epoch still stands for a publisher.
+pub(crate) fn is_publishing(block: &impl Block, epoch: u32) -> bool {
+    seat_with_epoch(block, epoch).is_some_and(|seat| seat.count.get() > 0)
+}
+
 /// The sample that a new subscriber gets first.
 pub fn kept(block: &impl Block) -> Option<Kept<'_>> {
     let header = block.header();
-    let is_withheld = header.withheld.get() == low(header.writing.stored.load(Ordering::Acquire));
+    let is_withheld = is_withheld(header);
     stored(block).filter(|kept| match header.settings().retention {
         _ if is_withheld => false,
         Retention::None => false,
-        Retention::WhilePublished => {
-            seat_with_epoch(block, kept.record.writer).is_some_and(|seat| seat.count.get() > 0)
-        }
+        Retention::WhilePublished => is_publishing(block, kept.record.writer),
         Retention::Always => true,
     })
 }

@@ -5,7 +5,7 @@ use crate::name::truncated;
 use crate::platform::{Block, Blocking, Platform};
 use crate::ring::Slot;
 use crate::schema::{Schema, common_fields};
-use crate::subscription::Subscription;
+use crate::subscription::{Fit, Subscription};
 use crate::wake::{Step, block_on_step, poll_step};
 use crate::{Error, Message};
 use core::future::poll_fn;
@@ -29,9 +29,8 @@ fn copy_by_name(from: Schema, slot: Slot, to: &[u8], bytes: &mut [u8]) {
 }
 
 impl<P: Platform, T: Message> Subscriber<P, T> {
-    pub(crate) fn new(mut handle: Handle<P>, defaults: Option<fn() -> T>) -> Self {
-        handle.own_schema = T::SCHEMA;
-        Self { subscription: Subscription::new(handle), defaults }
+    pub(crate) fn new(handle: Handle<P>, defaults: Option<fn() -> T>) -> Self {
+        Self { subscription: Subscription::new(handle, defaults.map_or(&[], |_| T::SCHEMA)), defaults }
     }
 
     /// The next sample, if one is waiting.
@@ -39,7 +38,7 @@ impl<P: Platform, T: Message> Subscriber<P, T> {
     pub fn try_recv(&mut self) -> Result<Option<T>, Error> {
         loop {
             self.subscription.keep_current()?;
-            if self.subscription.converts {
+            if self.subscription.fit == Fit::ByName {
                 return self.read_in_full(false);
             }
             let mut bytes = T::ZEROED;
@@ -55,22 +54,24 @@ impl<P: Platform, T: Message> Subscriber<P, T> {
 
     #[inline(never)]
     fn read_in_full(&mut self, latest: bool) -> Result<Option<T>, Error> {
-        let defaults = self.defaults.filter(|_| self.subscription.converts);
+        let defaults = self.defaults.filter(|_| self.subscription.fit == Fit::ByName);
         let mut bytes = defaults.map_or(T::ZEROED, |defaults| defaults().to_bytes());
         loop {
             let copy = &mut |block: &P::Block, slot: Slot| match defaults {
                 Some(_) => copy_by_name(block.schema(), slot, T::SCHEMA, bytes.as_mut()),
                 None => slot.copy_to(bytes.as_mut()),
             };
-            let copied = if latest { self.subscription.read_latest(copy)? } else { self.subscription.read(copy)? };
-            match copied.then(|| T::from_bytes(bytes.as_ref())) {
-                Some(None) if !latest => self.subscription.count_unreadable(),
+            let copied =
+                if latest { self.subscription.read_newest(copy)? } else { self.subscription.read(&mut *copy)? };
+            let is_there = copied || (latest && self.subscription.read_again(copy));
+            match is_there.then(|| T::from_bytes(bytes.as_ref())) {
+                Some(None) if copied => self.subscription.count_unreadable(),
                 sample => return Ok(sample.flatten()),
             }
         }
     }
 
-    /// The newest sample, even if it has been received before. Unread ones before it count as missed.
+    /// The newest sample, even if it has been received before or is not due. Unread ones before it count as missed.
     pub fn latest(&mut self) -> Result<Option<T>, Error> {
         self.subscription.keep_current()?;
         self.read_in_full(true)
@@ -166,7 +167,7 @@ extends!(RawSubscriber, subscription: Subscription);
 
 impl<P: Platform> RawSubscriber<P> {
     pub(crate) fn new(handle: Handle<P>) -> Self {
-        Self { subscription: Subscription::new(handle) }
+        Self { subscription: Subscription::new(handle, &[]) }
     }
 
     /// Copies the next sample, if one is waiting, and returns its size.

@@ -1,16 +1,28 @@
 //! What a subscriber does apart from decoding: its settings, its cursor and its waits.
 
+use crate::attach::{Attachment, Claim};
 use crate::handle::{Handle, extends};
 use crate::platform::{Block, Blocking, Platform, ring};
 use crate::reader::{Reader, Source};
-use crate::retained::kept;
+use crate::retained::{is_publishing, kept};
 use crate::ring::{Slot, low};
+use crate::schema::Schema;
 use crate::thinner::Thinner;
 use crate::topic::micros;
 use crate::wake::{Sleep, Step, block_on_step, poll_step};
-use crate::{Capacity, Demand, Error, MAX_QUEUE, Retention, fault};
+use crate::{Capacity, Definition, Demand, Error, MAX_QUEUE, Retention, fault};
 use core::task::{Context, Poll};
 use core::time::Duration;
+
+/// How the bus's type relates to a subscriber's own.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Fit {
+    Same,
+    /// It differs, so samples are read field by field.
+    ByName,
+    /// A field of the same name differs, so nothing is read.
+    Refused,
+}
 
 /// What every subscriber can do, whatever its message. Dropping it withdraws its demand.
 pub struct Subscription<P: Platform> {
@@ -21,8 +33,12 @@ pub struct Subscription<P: Platform> {
     plain: bool,
     /// Whether it has had no sample yet, and so is owed the retained one.
     is_new: bool,
-    /// Whether the bus's type differs from its own, so that it reads field by field.
-    pub(crate) converts: bool,
+    /// The epoch of the publisher that the retained sample ahead of it must not outlive.
+    lender: Option<u32>,
+    /// Its own type, if it reads by field name.
+    by_name: &'static [u8],
+    pub(crate) fit: Fit,
+    /// The handle's `moves` when the type was last compared.
     placed: Option<u8>,
     faults_seen: u32,
     backlog: Option<u32>,
@@ -32,20 +48,23 @@ pub struct Subscription<P: Platform> {
 extends!(Subscription, handle: Handle);
 
 impl<P: Platform> Subscription<P> {
-    pub(crate) fn new(handle: Handle<P>) -> Self {
+    pub(crate) fn new(handle: Handle<P>, by_name: &'static [u8]) -> Self {
         let mut subscription = Self {
             seen: handle.block.header().changed().wrapping_sub(1),
+            faults_seen: fault::past(&handle.block),
+            placed: None,
             handle,
             reader: Reader::default(),
             plain: false,
             is_new: true,
-            converts: false,
-            placed: None,
-            faults_seen: 0,
+            lender: None,
+            by_name,
+            fit: Fit::Same,
             backlog: None,
             deadline: 0,
             heard_at: 0,
         };
+        subscription.start();
         subscription.settle();
         subscription
     }
@@ -59,40 +78,60 @@ impl<P: Platform> Subscription<P> {
         if needed { self.platform.now() } else { 0 }
     }
 
-    /// Takes over the block's settings, and starts anew if the handle has moved to another block.
+    fn start(&mut self) {
+        let (handle, previous) = (&self.handle, self.handle.start.wrapping_sub(1));
+        // Reading the retained sample from the ring keeps it first, however many follow it.
+        match kept(&handle.block).filter(|kept| kept.record.sequence == low(previous)) {
+            Some(kept) => {
+                self.reader.start_with(Self::source(handle, 0), previous);
+                let is_lent = handle.block.header().settings().retention == Retention::WhilePublished;
+                self.lender = is_lent.then_some(kept.record.writer);
+            }
+            None => self.reader.start_at(Self::source(handle, 0), handle.start),
+        }
+    }
+
+    /// Takes over the block's settings.
     fn settle(&mut self) {
         let Self { handle, reader, .. } = self;
-        let block = &handle.block;
-        if self.placed.replace(handle.moves) != Some(handle.moves) {
-            let previous = handle.start.wrapping_sub(1);
-            let replays = self.is_new && kept(block).is_some_and(|kept| kept.record.sequence == low(previous));
-            // Reading the retained sample from the ring keeps it first, however many follow it.
-            let in_ring = replays && block.header().settings().retention == Retention::Always;
-            reader.start_at(Self::source(handle, 0), if in_ring { previous } else { handle.start });
-            self.faults_seen = fault::past(block);
-            let own = crate::schema::Schema::parsed_before(handle.own_schema);
-            let adapts = !handle.own_schema.is_empty() && handle.seat().has(crate::block::Seat::ADAPTS);
-            self.converts = adapts && own.type_hash() != block.schema().type_hash();
+        let is_gone = |lender: &mut u32| !is_publishing(&handle.block, *lender) || kept(&handle.block).is_none();
+        if self.lender.take_if(is_gone).is_some() && reader.cursor.wrapping_add(1) == handle.start {
+            reader.step();
         }
-        let settings = block.header().settings();
+        let settings = handle.block.header().settings();
         reader.backlog = self.backlog.unwrap_or(settings.queue).clamp(1, MAX_QUEUE);
         reader.expiry = settings.expiry;
         reader.retained = settings.retention != Retention::None;
         let is_timed = reader.expiry != 0 || reader.thinner.interval != 0 || self.deadline != 0;
-        self.plain = !(is_timed || (self.is_new && reader.retained));
+        self.plain = !(is_timed || (self.is_new && reader.retained) || self.fit == Fit::Refused);
+    }
+
+    /// Compares the types, if it reads by field name.
+    fn adapt(&mut self) -> Result<(), Error> {
+        if self.by_name.is_empty() {
+            return Ok(());
+        }
+        let own = Attachment::new(Definition::new("", self.by_name), Claim::ByName);
+        let checked = own.check_type(&self.platform, &self.block);
+        self.fit = match checked {
+            Err(_) => Fit::Refused,
+            Ok(()) if Schema::parsed_before(self.by_name).type_hash() == self.schema().type_hash() => Fit::Same,
+            Ok(()) => Fit::ByName,
+        };
+        checked
     }
 
     #[cold]
     fn refresh(&mut self) -> Result<(), Error> {
-        if self.block.header().is_retired() && self.placed == Some(self.moves) {
-            // What the old block still holds comes first.
-            let now = self.now_if_needed();
-            if self.reader.seek(Self::source(&self.handle, now)).is_some() {
-                return Ok(());
-            }
-        }
         self.handle.follow()?;
         let changed = self.block.header().changed();
+        let placed = self.placed.replace(self.handle.moves);
+        if placed.unwrap_or(0) != self.handle.moves {
+            self.faults_seen = 0;
+        }
+        if placed != self.placed {
+            self.adapt()?;
+        }
         self.settle();
         fault::report(&self.handle.block, &mut self.faults_seen)?;
         if !self.block.header().is_retired() {
@@ -103,7 +142,7 @@ impl<P: Platform> Subscription<P> {
 
     #[inline]
     pub(crate) fn keep_current(&mut self) -> Result<(), Error> {
-        if self.handle.block.header().changed() == self.seen && self.placed == Some(self.handle.moves) {
+        if self.handle.block.header().changed() == self.seen {
             return Ok(());
         }
         self.refresh()
@@ -126,7 +165,7 @@ impl<P: Platform> Subscription<P> {
         let now = self.now_if_needed();
         let block = &self.handle.block;
         let copy = &mut |slot: Slot| copy(block, slot);
-        let mut copied = self.reader.read(Self::source(&self.handle, now), copy);
+        let mut copied = self.fit != Fit::Refused && self.reader.read(Self::source(&self.handle, now), copy);
         if let Some(slot) = self.greeting(now).filter(|_| !copied) {
             copy(slot);
             copied = slot.is_intact();
@@ -149,7 +188,7 @@ impl<P: Platform> Subscription<P> {
 
     /// The retained sample, if this subscriber is owed it and the ring will not bring it.
     fn greeting(&self, now: u64) -> Option<Slot<'_>> {
-        let kept = (self.is_new && self.reader.retained).then(|| kept(&self.block))??;
+        let kept = (self.is_new && self.reader.retained && self.fit != Fit::Refused).then(|| kept(&self.block))??;
         (kept.precedes(self.reader.cursor) && self.is_fresh(kept.slot, now)).then_some(kept.slot)
     }
 
@@ -157,29 +196,36 @@ impl<P: Platform> Subscription<P> {
         self.deadline != 0 && now.saturating_sub(self.heard_at) >= u64::from(self.deadline)
     }
 
-    /// Copies the newest sample, even if it has been read before.
-    pub(crate) fn read_latest(&mut self, copy: &mut dyn FnMut(&P::Block, Slot)) -> Result<bool, Error> {
-        let ordinary = core::mem::replace(&mut self.reader.backlog, 1);
+    /// Copies the newest sample, if it is unread.
+    pub(crate) fn read_newest(&mut self, copy: &mut dyn FnMut(&P::Block, Slot)) -> Result<bool, Error> {
+        self.reader.takes_newest = true;
         let copied = self.read_in_full(copy);
-        self.reader.backlog = ordinary;
-        if copied? {
-            return Ok(true);
-        }
+        self.reader.takes_newest = false;
+        copied
+    }
+
+    /// Copies the newest sample again.
+    pub(crate) fn read_again(&self, copy: &mut dyn FnMut(&P::Block, Slot)) -> bool {
         let (block, now) = (&self.block, self.now_if_needed());
         let newest = || match block.header().head() {
+            _ if self.fit == Fit::Refused => None,
             _ if self.reader.retained => kept(block).map(|kept| kept.slot),
             head if head == self.start => None,
             head => ring(block).slot(head.wrapping_sub(1)),
         };
-        Ok((0..4).filter_map(|_| newest()).any(|slot| {
+        (0..4).filter_map(|_| newest()).any(|slot| {
             copy(block, slot);
             self.is_fresh(slot, now) && slot.is_intact()
-        }))
+        })
     }
 
     /// What to wait for after a read has given nothing.
     pub(crate) fn sleep(&self) -> Sleep {
-        let sleep = if self.seat().demand().wakeup { self.reader.sleep() } else { Sleep::default() };
+        let sleep = if self.seat().demand().wakeup && self.fit != Fit::Refused {
+            self.reader.sleep()
+        } else {
+            Sleep::default()
+        };
         sleep.at_most_until((self.deadline != 0).then(|| self.heard_at.saturating_add(self.deadline.into())))
     }
 
@@ -194,13 +240,13 @@ impl<P: Platform> Subscription<P> {
 
     /// Whether a receive would give a sample or an error now. It copies nothing.
     pub fn check(&mut self) -> bool {
-        let faults_seen = self.faults_seen;
+        let untold = (self.faults_seen, self.placed);
         if self.keep_current().is_err() {
-            self.faults_seen = faults_seen;
+            (self.faults_seen, self.placed) = untold;
             return true;
         }
         let now = self.now_if_needed();
-        self.reader.seek(Self::source(&self.handle, now)).is_some()
+        (self.fit != Fit::Refused && self.reader.seek(Self::source(&self.handle, now)).is_some())
             || self.greeting(now).is_some()
             || self.is_overdue(now)
     }
@@ -224,7 +270,7 @@ impl<P: Platform> Subscription<P> {
         let after = change(before);
         if after != before {
             seat.set_demand(after);
-            self.touch();
+            self.handle.announce()?;
         }
         Ok(())
     }
@@ -242,6 +288,7 @@ impl<P: Platform> Subscription<P> {
     fn set_interval_micros(&mut self, interval: u32) -> Result<(), Error> {
         if interval != self.reader.thinner.interval {
             self.reader.thinner = Thinner::new(interval);
+            self.settle();
         }
         let interval = Some(interval).filter(|interval| *interval > 0);
         self.change_demand(|demand| Demand { interval, every_sample: interval.is_none(), ..demand })

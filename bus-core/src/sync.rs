@@ -60,6 +60,10 @@ pub fn load_bytes(words: &[AtomicWord], bytes: &mut [u8]) {
     }
 }
 
+pub fn copy_words(to: &[AtomicWord], from: &[AtomicWord]) {
+    to.iter().zip(from).for_each(|(to, from)| to.store(from.load(Ordering::Relaxed), Ordering::Relaxed));
+}
+
 /// A number that is read and written with no ordering of its own.
 #[derive(Default)]
 #[repr(transparent)]

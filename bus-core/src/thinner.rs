@@ -61,7 +61,8 @@ impl Thinner {
 
     pub fn pass(&mut self, time: u64, unseen: u32, now: u64) {
         let late = u32::try_from(time.saturating_sub(self.due)).ok();
-        let on_grid = late.filter(|_| self.started && self.is_due_by_time(time, unseen));
+        // A sample that was held until the interval had gone by takes its place on the grid too.
+        let on_grid = late.filter(|_| self.started && (self.is_due_by_time(time, unseen) || !self.is_stalled(time)));
         let slot = match on_grid.and_then(|late| Some(late - late.checked_rem(self.interval)?)) {
             Some(whole_intervals) => self.due.saturating_add(whole_intervals.into()),
             None => time,

@@ -127,12 +127,13 @@ pub fn touch<P: Platform>(platform: &P, block: &P::Block) {
 
 impl<P: Platform> Handle<P> {
     /// Returns the word stored, and the time by which to look again.
-    fn arm(&self, sleep: Sleep, sleeper: u32) -> (u32, Option<u64>) {
+    fn arm(&self, sleep: Sleep, also: u32) -> (u32, Option<u64>) {
         let (seat, block) = (self.seat(), &self.block);
-        let word = sleeper | CHANGE | sleep.data.map_or(0, |_| DATA);
-        let quiet = sleep.data.unwrap_or_default();
-        seat.quiet[0].set(quiet.from);
-        seat.quiet[1].set(quiet.span);
+        let word = also | CHANGE | sleep.data.map_or(0, |_| DATA);
+        if let Some(quiet) = sleep.data {
+            seat.quiet[0].set(quiet.from);
+            seat.quiet[1].set(quiet.span);
+        }
         seat.armed.store(word, Ordering::Release);
         if sleep.data.is_some() {
             #[cfg(loom)]
@@ -147,14 +148,11 @@ impl<P: Platform> Handle<P> {
     /// Arms the seat for a task. The caller must then look again.
     pub(crate) fn arm_task(&self, sleep: Sleep, waker: &Waker) {
         self.platform.register(&self.block, self.id, waker, sleep.until);
-        let (_, until) = self.arm(sleep, 0);
+        // One task may wait for a sample and for a change at once, so this wait must not end the other.
+        let (_, until) = self.arm(sleep, self.seat().armed.load(Ordering::Relaxed) & DATA);
         if until != sleep.until {
             self.platform.register(&self.block, self.id, waker, until);
         }
-    }
-
-    fn disarm(&self) {
-        self.seat().armed.store(0, Ordering::Relaxed);
     }
 }
 
@@ -163,12 +161,7 @@ pub fn poll_step<S: Seated, R>(this: &mut S, waker: &Waker, mut look: impl FnMut
     let mut armed_for = None;
     loop {
         match look(this) {
-            Ok(outcome) => {
-                if armed_for.is_some() {
-                    this.handle().disarm();
-                }
-                return Poll::Ready(outcome);
-            }
+            Ok(outcome) => return Poll::Ready(outcome),
             Err(sleep) if armed_for == Some((sleep.key(), this.handle().moves)) => return Poll::Pending,
             Err(sleep) => {
                 this.handle().arm_task(sleep, waker);
@@ -202,7 +195,7 @@ where
         }
     };
     if this.handle().seat().armed.load(Ordering::Relaxed) != 0 {
-        this.handle().disarm();
+        this.handle().seat().armed.store(0, Ordering::Relaxed);
     }
     outcome
 }

@@ -32,6 +32,16 @@ impl<'a> Sample<'a> {
     }
 }
 
+/// Hold the writer lock, under which a retired block's samples are copied.
+#[inline]
+fn unless_retired(block: &impl Block, write: impl FnOnce()) -> bool {
+    let is_current = block.header().retired.load(Ordering::Relaxed) == 0;
+    if is_current {
+        write();
+    }
+    is_current
+}
+
 /// The state that a publisher carries from one sample to the next.
 #[derive(Default)]
 pub struct Writer {
@@ -73,12 +83,20 @@ impl Writer {
         writing.published.store(published.wrapping_add(1), Ordering::Release);
     }
 
+    /// False if the block is being replaced, so that the sample belongs in the next one.
     #[inline]
-    pub fn publish<P: Platform>(&mut self, handle: &Handle<P>, sample: Sample, same_burst: bool) -> Result<(), Error> {
+    pub fn publish<P: Platform>(
+        &mut self,
+        handle: &Handle<P>,
+        sample: Sample,
+        same_burst: bool,
+    ) -> Result<bool, Error> {
         if self.needs_clock {
             return self.publish_timed(handle, sample, same_burst);
         }
-        handle.locked(|| self.append(&handle.block, sample, handle.via, same_burst, |_| {}))
+        handle.locked(|| {
+            unless_retired(&handle.block, || self.append(&handle.block, sample, handle.via, same_burst, |_| {}))
+        })
     }
 
     #[inline(never)]
@@ -87,12 +105,12 @@ impl Writer {
         handle: &Handle<P>,
         mut sample: Sample,
         same_burst: bool,
-    ) -> Result<(), Error> {
+    ) -> Result<bool, Error> {
         let (block, now, node) = (&handle.block, handle.platform.now(), self.node);
         if self.expires && sample.time == 0 {
             sample.time = now;
         }
-        handle.locked(|| {
+        let append = || {
             self.append(block, sample, handle.via, same_burst, |sequence| {
                 if block.shape().retains {
                     let stamp = Stamp::succeeding(stored(block).map(|kept| kept.stamp()), node, now);
@@ -100,7 +118,8 @@ impl Writer {
                     keep(block, record, handle.via, |data| sample.store(data));
                 }
             });
-        })
+        };
+        handle.locked(|| unless_retired(block, append))
     }
 
     /// Wakes the subscribers that the samples since the last call are due for.

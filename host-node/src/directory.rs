@@ -5,7 +5,7 @@ use crate::folder::Folder;
 use crate::segment::{Segment, file_name, parse_file_name};
 use crate::{Capacity, Error};
 use orbus_core::link::truncated;
-use orbus_core::platform::{Block, Header, Shape, retire_if_unused};
+use orbus_core::platform::{Block, Shape, retire_if_unused};
 use std::collections::HashMap;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::SeqCst;
@@ -114,7 +114,7 @@ impl Directory {
         instance: u8,
         schema: &[u8],
         shape: Shape,
-        prepare: &dyn Fn(&Header),
+        prepare: &dyn Fn(&Segment) -> Result<(), Error>,
     ) -> Result<Segment, Error> {
         let (file, counters) = (file_name(name, instance), self.control.file());
         let is_new = self.folder.open_file(&file)?.is_none();
@@ -125,7 +125,7 @@ impl Directory {
         let make = || {
             let fd = Segment::write_draft(&self.folder, &draft, schema, shape)?;
             let segment = Segment::open(&self.folder, &self.control, fd, name, instance)?;
-            prepare(segment.header());
+            prepare(&segment)?;
             counters.blocks.fetch_add(is_new.into(), SeqCst);
             self.folder.rename(&draft, &file).map(|()| segment)
         };

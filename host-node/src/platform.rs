@@ -8,9 +8,7 @@ use crate::lock::acquire;
 use crate::segment::{MAX_HANDLES, Segment};
 use crate::waiters::Waiters;
 use crate::{Capacity, Error, Settings};
-use orbus_core::platform::{
-    Block, Blocking, Extra, Header, Node, Patience, Platform, Seat, Shape, Sleeper, WriterLock,
-};
+use orbus_core::platform::{Block, Blocking, Extra, Node, Patience, Platform, Seat, Shape, Sleeper, WriterLock};
 use orbus_core::schema::Schema;
 use rustix::thread::futex;
 use rustix::time::{ClockId, Timespec, clock_gettime};
@@ -126,7 +124,7 @@ impl Linux {
 
     #[cold]
     fn wait_for_writer<'a>(&self, block: &'a Segment, patience: Patience) -> Option<WriterLock<'a>> {
-        let patience = if patience == Patience::Client { WRITER_PATIENCE } else { Duration::ZERO };
+        let patience = if patience == Patience::Bridge { Duration::ZERO } else { WRITER_PATIENCE };
         acquire(
             self.control(),
             patience,
@@ -168,9 +166,12 @@ impl Platform for Linux {
         patience: Patience,
         change: impl FnOnce() -> Result<R, Error>,
     ) -> Result<R, Error> {
-        let _lock = self
-            .directory()
-            .lock(name, if patience == Patience::Client { DIRECTORY_PATIENCE } else { Duration::ZERO })?;
+        let patience = match patience {
+            Patience::Client => DIRECTORY_PATIENCE,
+            Patience::Publisher => WRITER_PATIENCE,
+            Patience::Bridge => Duration::ZERO,
+        };
+        let _lock = self.directory().lock(name, patience)?;
         // What a process that has just died owned or defined must not stand in the way.
         self.control().reap_all();
         change()
@@ -186,7 +187,7 @@ impl Platform for Linux {
         instance: u8,
         schema: Schema,
         shape: Shape,
-        prepare: &dyn Fn(&Header),
+        prepare: &dyn Fn(&Segment) -> Result<(), Error>,
     ) -> Result<Segment, Error> {
         self.directory().create(name, instance, schema.as_bytes(), shape, prepare)
     }
@@ -250,6 +251,7 @@ impl Platform for Linux {
             return waker.wake();
         }
         let client = self.control().client(owner);
+        block.signal(seat, true);
         client.ready.fetch_or(1 << block.bucket(seat), SeqCst);
         client.ring();
     }

@@ -17,7 +17,11 @@ pub const MAX_HANDLES: usize = 128;
 const WORD: usize = size_of::<Word>();
 
 #[repr(C, align(64))]
-struct PaddedSeat(Seat);
+struct PaddedSeat {
+    seat: Seat,
+    /// Whether another process has woken the seat's task, which may arm it again before the keeper looks.
+    is_signalled: AtomicU32,
+}
 
 /// The start of the file. The rings follow, and then the schema.
 #[repr(C)]
@@ -111,13 +115,13 @@ impl Segment {
 
     fn used_seats(&self) -> impl Iterator<Item = (u8, &Seat)> {
         let used = self.file().seats_used.load(SeqCst) as usize;
-        self.file().seats.iter().take(used).zip(0..).map(|(seat, id)| (id, &seat.0))
+        self.file().seats.iter().take(used).zip(0..).map(|(seat, id)| (id, &seat.seat))
     }
 
     /// Takes a seat that is free, or whose owner has been found dead.
     pub(crate) fn claim_seat(&self) -> Option<u8> {
         let control = &self.0.control;
-        let (_, id) = self.file().seats.iter().zip(0..).find(|(PaddedSeat(seat), _)| {
+        let (_, id) = self.file().seats.iter().zip(0..).find(|(PaddedSeat { seat, .. }, _)| {
             let owner = seat.owner.load(SeqCst);
             !control.is_listed(owner) && seat.owner.compare_exchange(owner, control.token, SeqCst, SeqCst).is_ok()
         })?;
@@ -142,6 +146,11 @@ impl Segment {
             owner != 0 && !control.is_listed(owner) && seat.owner.compare_exchange(owner, 0, SeqCst, SeqCst).is_ok()
         };
         self.used_seats().filter(is_freed).count() > 0 || had_lock
+    }
+
+    /// Raises or lowers a seat's signal, and says whether it was raised.
+    pub(crate) fn signal(&self, seat: u8, is_raised: bool) -> bool {
+        self.file().seats[usize::from(seat) % MAX_HANDLES].is_signalled.swap(is_raised.into(), SeqCst) != 0
     }
 
     /// The bucket of a seat's waiter, which is the same in every process.
@@ -191,7 +200,7 @@ impl Block for Segment {
 
     #[inline]
     fn seat(&self, id: u8) -> &Seat {
-        &self.file().seats[usize::from(id) % MAX_HANDLES].0
+        &self.file().seats[usize::from(id) % MAX_HANDLES].seat
     }
 
     fn seats(&self) -> impl Iterator<Item = (u8, &Seat)> {

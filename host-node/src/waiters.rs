@@ -34,10 +34,11 @@ impl Waiters {
         match self.place(segment, seat) {
             (bucket, Some(index)) => {
                 let waiter = &mut bucket[index];
-                waiter.until = until;
+                waiter.until = waiter.until.into_iter().chain(until).min();
                 (!waiter.waker.will_wake(waker)).then(|| std::mem::replace(&mut waiter.waker, waker.clone()))
             }
             (bucket, None) => {
+                segment.signal(seat, false);
                 bucket.push(Waiter { segment: segment.clone(), seat, waker: waker.clone(), until, watches_bus: false });
                 None
             }
@@ -64,7 +65,8 @@ impl Waiters {
     /// Takes those whose seats have been disarmed for a wake-up.
     pub fn take_signalled(&mut self, buckets: u32, woken: &mut Vec<Waker>) {
         self.take(buckets, woken, |waiter| {
-            !waiter.watches_bus && is_overlooked(&waiter.segment, waiter.segment.seat(waiter.seat))
+            let Waiter { segment, seat, watches_bus, .. } = waiter;
+            segment.signal(*seat, false) || (!watches_bus && is_overlooked(segment, segment.seat(*seat)))
         });
     }
 

@@ -26,6 +26,10 @@ impl<T> Later<T> {
         critical_section::with(|section| self.0.borrow(section).get())
     }
 
+    fn set(&self, value: &'static T) {
+        critical_section::with(|section| self.0.borrow(section).set(Some(value)));
+    }
+
     /// Puts a value that is made from the present one in its place.
     fn replace(
         &self,
@@ -34,7 +38,7 @@ impl<T> Later<T> {
     ) -> Result<&'static T, Capacity> {
         critical_section::with(|section| {
             let placed: &T = arena.place(make(self.0.borrow(section).get()))?;
-            self.0.borrow(section).set(Some(placed));
+            self.set(placed);
             Ok(placed)
         })
     }
@@ -172,22 +176,24 @@ impl Mcu {
         successors(self.0.newest.get(), |block| block.older).map(BlockRef)
     }
 
-    fn add_block(
+    /// Takes nothing from the arena unless there is room for that many seats too.
+    fn make_block(
         self,
         name: &str,
         instance: u8,
         schema: &[u8],
         shape: Shape,
+        seats: usize,
     ) -> Result<&'static StaticBlock, Capacity> {
         let arena = self.arena();
         let padding = align_of::<StaticBlock>() + size_of::<AtomicWord>();
-        let fixed = size_of::<StaticBlock>() + size_of::<StaticSeat>() + padding;
+        let fixed = size_of::<StaticBlock>() + seats * size_of::<StaticSeat>() + padding;
         arena.check_room(fixed + name.len() + schema.len() + shape.words() * size_of::<AtomicWord>())?;
         let (name, schema) = (str::from_utf8(arena.copy(name.as_bytes())?).unwrap_or_default(), arena.copy(schema)?);
         let words = arena.words(shape.words())?;
         let (header, seats, mailbox, fault) = (Header::default(), Later::new(), Later::new(), Later::new());
-        let block = |older| StaticBlock { header, shape, words, name, instance, schema, seats, mailbox, fault, older };
-        self.0.newest.replace(arena, block)
+        let older = self.0.newest.get();
+        Ok(arena.place(StaticBlock { header, shape, words, name, instance, schema, seats, mailbox, fault, older })?)
     }
 }
 
@@ -221,11 +227,14 @@ impl Platform for Mcu {
         instance: u8,
         schema: Schema,
         shape: Shape,
-        prepare: &dyn Fn(&Header),
+        prepare: &dyn Fn(&BlockRef) -> Result<(), Error>,
     ) -> Result<BlockRef, Error> {
-        // The directory's critical section hides the block until it is prepared.
-        let block = self.add_block(name, instance, schema.as_bytes(), shape).map_err(|full| Error::full(name, full))?;
-        prepare(&block.header);
+        let seats = 1 + self.find(name, instance)?.map_or(0, |old| old.seats().count());
+        let block = self.make_block(name, instance, schema.as_bytes(), shape, seats);
+        let block = block.map_err(|full| Error::full(name, full))?;
+        prepare(&BlockRef(block))?;
+        // The directory's critical section has kept others from adding a block meanwhile.
+        self.0.newest.set(block);
         Ok(BlockRef(block))
     }
 

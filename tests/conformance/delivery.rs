@@ -104,8 +104,20 @@ fn a_deeper_ring_loses_nothing_unread(rig: &Rig<impl Platform>) {
     assert_eq!((drain(&mut reading), reading.missed()), (values(0..5), 0));
 
     let _ = watching.poll_state_change(&mut crate::rig::Task::new().context());
-    let got = drain(&mut watching);
-    assert_eq!(got, values(watching.missed() as u32..5));
+    assert_eq!((drain(&mut watching), watching.missed()), (values(0..5), 0));
+}
+
+fn handles_that_never_look_keep_their_place_while_the_ring_grows(rig: &Rig<impl Platform>) {
+    let (mut idle, leaving, first) = (rig.subscribe(QUEUED), rig.subscribe(QUEUED), rig.advertise(QUEUED));
+    first.publish(0);
+    let second = rig.advertise(QUEUED.retained());
+    second.publish(1);
+    let third = rig.advertise(QUEUED.queue(if rig.has_virtual_clock { 200 } else { 5000 }));
+    assert_eq!((third.publishers(), third.demand().subscribers), (3, 2));
+    drop((leaving, second));
+    assert_eq!((third.publishers(), third.demand().subscribers), (2, 1));
+    first.publish(2);
+    assert_eq!((drain(&mut idle), idle.missed()), (values(0..3), 0));
 }
 
 fn the_latest_sample_can_be_read_again_and_again(rig: &Rig<impl Platform>) {
@@ -227,6 +239,7 @@ on_every_rig!(
     a_subscriber_may_ask_for_a_longer_or_shorter_backlog,
     the_publishers_queue_length_prevails,
     a_deeper_ring_loses_nothing_unread,
+    handles_that_never_look_keep_their_place_while_the_ring_grows,
     the_latest_sample_can_be_read_again_and_again,
     many_samples_can_be_read_at_once,
     loss_before_the_bus_is_counted_too,

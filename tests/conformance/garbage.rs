@@ -30,7 +30,8 @@ fn damage(file: &File, random: &mut SmallRng) {
         1 => random.random_range(0..400),
         _ => (near + random.random_range(0..3)).min(words.len() - 1),
     };
-    let values = [0, 1, u32::MAX, 1 << 31, other, words[at].wrapping_add(1), words[at].wrapping_sub(2), random.next_u32()];
+    let values =
+        [0, 1, u32::MAX, 1 << 31, other, words[at].wrapping_add(1), words[at].wrapping_sub(2), random.next_u32()];
     let value = values[random.random_range(0..values.len())].to_le_bytes();
     let len = if at + 1 < words.len() && random.random_bool(0.3) { 8 } else { 4 };
     file.write_all_at(&[value, value].concat()[..len], at as u64 * 4).unwrap();
@@ -87,7 +88,8 @@ fn survive(seed: u8) {
 #[test]
 fn garbage_in_a_block_causes_no_panic_and_no_endless_loop() {
     let (progress, seeds) = channel();
-    let worker = std::thread::spawn(move || (0..45).for_each(|seed| progress.send(seed).map(|()| survive(seed)).unwrap()));
+    let worker =
+        std::thread::spawn(move || (0..45).for_each(|seed| progress.send(seed).map(|()| survive(seed)).unwrap()));
     let mut current = 0;
     loop {
         match seeds.recv_timeout(ms(30_000)) {

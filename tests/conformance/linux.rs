@@ -94,12 +94,35 @@ fn racing_publishers_keep_their_order_and_every_sample_is_accounted_for(rig: &Ri
     assert_eq!(subscriber.try_recv(), Ok(None));
 }
 
+fn a_ring_that_grows_under_a_busy_publisher_loses_nothing(rig: &Rig<Linux>) {
+    for instance in 0..8 {
+        let topic = QUEUED.instance(instance);
+        let (mut subscriber, mut publisher) = (rig.subscribe(topic), rig.bus.advertise(topic).unwrap());
+        let busy = spawn(move || {
+            let mut sent = 0;
+            while publisher.depth() < MAX_QUEUE {
+                // A loaded machine may stop the other side for as long as a frozen one.
+                sent += u32::from(publisher.publish(&Count { timestamp: 0, value: sent }).is_ok());
+            }
+            sent
+        });
+        for queue in [5000, 10_000, 20_000, MAX_QUEUE] {
+            rig.until_some(|| rig.try_advertise(topic.queue(queue)).ok());
+            drop(rig.subscribe(topic));
+        }
+        let (sent, got) = (busy.join().unwrap(), drain(&mut subscriber));
+        assert!(got == values(subscriber.missed() as u32..sent), "{} of {sent}", got.len());
+        assert_eq!((subscriber.state().publishers, subscriber.state().demand.subscribers), (0, 1));
+    }
+}
+
 on!([two_connections, two_processes]:
     each_sample_wakes_a_blocked_thread_promptly,
     blocking_calls_time_out,
     a_blocked_thread_gets_a_whole_batch,
     a_blocked_caller_gets_its_reply,
     the_ring_is_deeper_than_the_queue,
+    a_ring_that_grows_under_a_busy_publisher_loses_nothing,
 );
 on!([two_connections]:
     racing_publishers_keep_their_order_and_every_sample_is_accounted_for,

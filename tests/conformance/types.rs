@@ -204,6 +204,12 @@ fn by_field_name_still_refuses_another_type(rig: &Rig<impl Platform>) {
     let publisher = rig.advertise(QUEUED);
     publisher.publish(1);
     assert_eq!(assert_names_field_and_nodes(rig, subscriber.try_recv().unwrap_err(), "value"), Difference::Type);
+    // An error that never ended would keep a waiting task busy.
+    publisher.publish(2);
+    assert_eq!((subscriber.check(), subscriber.try_recv(), subscriber.latest()), (false, Ok(None), Ok(None)));
+    drop(publisher);
+    rig.advertise_raw(CHANGED).unwrap().publish_sample(&Changed::default());
+    assert_eq!(subscriber.try_recv(), Ok(Some(Changed::default())));
 }
 
 fn a_raw_subscriber_learns_the_type_from_the_publisher(rig: &Rig<impl Platform>) {

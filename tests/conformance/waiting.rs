@@ -48,6 +48,16 @@ fn a_task_may_wait_for_a_sample_and_a_change_at_once(rig: &Rig<impl Platform>) {
     rig.until(|| task.is_woken());
     assert_eq!(drain(&mut subscriber), [1]);
 
+    // The wake-up may still be on its way from another process when the second wait begins.
+    for value in 0..50 {
+        assert!(subscriber.poll_recv(&mut task.context()).is_pending());
+        let mut context = task.context();
+        publisher.publish(value);
+        assert!(subscriber.poll_state_change(&mut context).is_pending());
+        rig.until(|| task.is_woken());
+        assert_eq!(drain(&mut subscriber), [value]);
+    }
+
     subscriber.set_deadline(ms(30)).unwrap();
     while wait_for_both(&mut subscriber) {
         rig.until(|| task.is_woken());
@@ -87,9 +97,8 @@ async fn exchange(rig: &Rig<impl Platform>) {
 fn futures_and_streams_work_under_tokio(rig: &Rig<impl Platform>) {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap();
     // The alarm is polled first, so that its wake-up cannot stand in for a lost one.
-    let first = runtime.block_on(async {
-        embassy_futures::select::select(tokio::time::sleep(ms(10_000)), exchange(rig)).await
-    });
+    let first = runtime
+        .block_on(async { embassy_futures::select::select(tokio::time::sleep(ms(10_000)), exchange(rig)).await });
     assert!(first.is_second(), "a wake-up was lost");
 }
 

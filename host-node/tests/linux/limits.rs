@@ -86,9 +86,8 @@ fn handles_instances_and_queues_each_have_their_error() {
 
     let long = Topic::<Tick>::new("long");
     let short = bus.advertise(long).unwrap();
-    assert_full(bus.advertise(long.queue(MAX_QUEUE)), Capacity::Ring { depth: short.depth() }, "longer queue");
-    drop(short);
-    bus.advertise(long.queue(MAX_QUEUE)).unwrap();
+    assert!(short.depth() < MAX_QUEUE);
+    assert_eq!(bus.advertise(long.queue(MAX_QUEUE)).unwrap().depth(), MAX_QUEUE);
     assert_full(bus.advertise(long.queue(MAX_QUEUE + 1)), Capacity::Queue, "MAX_QUEUE");
     assert_full(bus.advertise(FRAME.queue(1025)), Capacity::Queue, "64 MiB");
 }
