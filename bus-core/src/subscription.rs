@@ -4,7 +4,7 @@ use crate::attach::{Attachment, Claim};
 use crate::handle::{Handle, extends};
 use crate::platform::{Block, Blocking, Platform, ring};
 use crate::reader::{Reader, Source};
-use crate::retained::{is_publishing, kept};
+use crate::retained::{is_publishing, is_withheld, kept};
 use crate::ring::{Slot, low};
 use crate::schema::Schema;
 use crate::thinner::Thinner;
@@ -31,7 +31,7 @@ pub struct Subscription<P: Platform> {
     seen: u32,
     /// Whether nothing but the cursor decides what comes next.
     plain: bool,
-    /// Whether it has had no sample yet, and so is owed the retained one.
+    /// Whether it is owed a retained sample that the ring will not bring.
     is_new: bool,
     /// The epoch of the publisher that the retained sample ahead of it must not outlive.
     lender: Option<u32>,
@@ -84,6 +84,7 @@ impl<P: Platform> Subscription<P> {
         match kept(&handle.block).filter(|kept| kept.record.sequence == low(previous)) {
             Some(kept) => {
                 self.reader.start_with(Self::source(handle, 0), previous);
+                self.is_new = false;
                 let is_lent = handle.block.header().settings().retention == Retention::WhilePublished;
                 self.lender = is_lent.then_some(kept.record.writer);
             }
@@ -94,10 +95,6 @@ impl<P: Platform> Subscription<P> {
     /// Takes over the block's settings.
     fn settle(&mut self) {
         let Self { handle, reader, .. } = self;
-        let is_gone = |lender: &mut u32| !is_publishing(&handle.block, *lender) || kept(&handle.block).is_none();
-        if self.lender.take_if(is_gone).is_some() && reader.cursor.wrapping_add(1) == handle.start {
-            reader.step();
-        }
         let settings = handle.block.header().settings();
         reader.backlog = self.backlog.unwrap_or(settings.queue).clamp(1, MAX_QUEUE);
         reader.expiry = settings.expiry;
@@ -131,6 +128,11 @@ impl<P: Platform> Subscription<P> {
         }
         if placed != self.placed {
             self.adapt()?;
+        }
+        let block = &self.handle.block;
+        let is_gone = |lender: &mut u32| !is_publishing(block, *lender) || is_withheld(block.header());
+        if self.lender.take_if(is_gone).is_some() && self.reader.cursor.wrapping_add(1) == self.handle.start {
+            self.reader.step();
         }
         self.settle();
         fault::report(&self.handle.block, &mut self.faults_seen)?;
@@ -189,7 +191,7 @@ impl<P: Platform> Subscription<P> {
     /// The retained sample, if this subscriber is owed it and the ring will not bring it.
     fn greeting(&self, now: u64) -> Option<Slot<'_>> {
         let kept = (self.is_new && self.reader.retained && self.fit != Fit::Refused).then(|| kept(&self.block))??;
-        (kept.precedes(self.reader.cursor) && self.is_fresh(kept.slot, now)).then_some(kept.slot)
+        (kept.precedes(self.handle.start) && self.is_fresh(kept.slot, now)).then_some(kept.slot)
     }
 
     fn is_overdue(&self, now: u64) -> bool {
