@@ -93,15 +93,15 @@ fn wake_due<P: Platform>(platform: &P, block: &P::Block, time: Option<u32>) {
     let any_armed = &block.header().writing.armed;
     let is_due = |seat: &Seat| time.is_none_or(|time| time.wrapping_sub(seat.quiet[0].get()) >= seat.quiet[1].get());
     let waiting = || block.seats().filter(|(_, seat)| seat.armed.load(Ordering::Acquire) & DATA != 0);
-    let mut some_sleep_on = false;
+    let mut any_waited = false;
     for (id, seat) in waiting() {
+        any_waited = true;
         if is_due(seat) {
             wake_seat(platform, block, id, seat);
-        } else {
-            some_sleep_on = true;
         }
     }
-    if !some_sleep_on {
+    // One that was just woken may have run and be asleep again, and lowering the flag would wake it for nothing.
+    if !any_waited {
         any_armed.store(0, Ordering::SeqCst);
         fence(Ordering::SeqCst);
         // Another writer may have seen the flag down, so whoever armed meanwhile must look again.

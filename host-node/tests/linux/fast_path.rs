@@ -1,12 +1,14 @@
 //! A publish allocates nothing, and makes no system call unless a subscriber sleeps and is due.
 
 use crate::messages::{TICK, Tick, tick};
-use crate::rig::{Rig, block_on, role};
+use crate::rig::{Rig, block_on, role, until};
 use crate::system::{allocations, exit_after_no_system_calls};
-use orbus_host::{Bus, EventLoop, Message, Pollable, Topic};
+use orbus_host::{Bus, EventLoop, Message, Pollable, Subscriber, Topic};
 use std::ops::ControlFlow;
 use std::os::unix::process::ExitStatusExt;
-use std::task::{Context, Waker};
+use std::sync::{Arc, Mutex};
+use std::task::{Context, Wake, Waker};
+use std::thread::ThreadId;
 use std::time::Duration;
 
 const TOPICS: [Topic<Tick>; 3] =
@@ -85,5 +87,36 @@ fn a_publish_makes_a_system_call_only_for_a_subscriber_that_sleeps_and_is_due() 
         publisher.proceed();
         let status = publisher.status();
         assert_eq!((status.signal(), status.success()), (signal, signal.is_none()));
+    }
+}
+
+/// A subscriber that reads and is asleep again before its wake-up returns, as one that preempts its publisher is.
+struct Eager {
+    subscriber: Mutex<Subscriber<Tick>>,
+    woken_by: Mutex<Vec<ThreadId>>,
+}
+
+impl Wake for Eager {
+    fn wake(self: Arc<Self>) {
+        let (mut subscriber, waker) = (self.subscriber.lock().unwrap(), Waker::from(self.clone()));
+        while subscriber.poll_recv(&mut Context::from_waker(&waker)).is_ready() {}
+        self.woken_by.lock().unwrap().push(std::thread::current().id());
+    }
+}
+
+#[test]
+fn a_subscriber_that_is_asleep_again_at_once_is_woken_once_a_publish() {
+    let rig = Rig::new();
+    let bus = rig.open();
+    let mut publisher = bus.advertise(TICK).unwrap();
+    let eager = Arc::new(Eager { subscriber: bus.subscribe(TICK).unwrap().into(), woken_by: Mutex::default() });
+    eager.clone().wake();
+    for number in 1..=100 {
+        eager.woken_by.lock().unwrap().clear();
+        publisher.publish(&tick(number)).unwrap();
+        until("it is woken", || !eager.woken_by.lock().unwrap().is_empty());
+        // The bus's own thread may step in for a publisher that is slow.
+        let ours = eager.woken_by.lock().unwrap().iter().filter(|id| **id == std::thread::current().id()).count();
+        assert!(ours <= 1, "publish {number} woke it {ours} times");
     }
 }
