@@ -75,7 +75,7 @@ impl<P: Platform> Import<P> {
                             && let Verdict::Adopt(stamp) | Verdict::Confirm(stamp, _) =
                                 judge(handle, stamp, uncertainty, now)
                         {
-                            retain(handle, stamp, low(sequence), |data| sample.store(data));
+                            retain(handle, stamp, low(sequence), |data| sample.store::<P::Block>(data));
                         }
                     });
                 }
@@ -96,10 +96,12 @@ impl<P: Platform> Import<P> {
         let sample = Sample::new(sample);
         let done = self.locked(|this| match judge(&this.handle, stamp, uncertainty, now) {
             Verdict::Lose => {}
-            Verdict::Confirm(stamp, sequence) => retain(&this.handle, stamp, sequence, |data| sample.store(data)),
+            Verdict::Confirm(stamp, sequence) => {
+                retain(&this.handle, stamp, sequence, |data| sample.store::<P::Block>(data))
+            }
             // Other links replay it in their turn, so they must not also take it for a new sample.
             Verdict::Adopt(stamp) => this.append(sample, Via { private: true, ..this.via }, now, |handle, sequence| {
-                retain(handle, stamp, low(sequence), |data| sample.store(data));
+                retain(handle, stamp, low(sequence), |data| sample.store::<P::Block>(data));
             }),
         });
         self.touch();

@@ -9,7 +9,7 @@ use core::task::Waker;
 pub use crate::block::{Header, Seat, Shape};
 pub use crate::fault::FaultRecord;
 pub use crate::mailbox::Mailbox;
-pub use crate::sync::{AtomicU32, AtomicWord, Shared, Word};
+pub use crate::sync::{AtomicU32, AtomicWord, Shared, Word, load_bytes, store_bytes};
 pub use crate::wake::{Sleeper, is_overlooked, touch};
 
 /// A reference to the memory of one topic instance.
@@ -37,6 +37,17 @@ pub trait Block: Clone {
     fn mailbox(&self) -> Option<&Mailbox>;
     /// Its fault record, once [`Platform::reserve`] has made room for it.
     fn fault(&self) -> Option<&FaultRecord>;
+
+    /// Copies a sample into its ring. A platform may have a quicker way than word by word.
+    #[inline]
+    fn store_bytes(words: &[AtomicWord], bytes: &[u8]) {
+        store_bytes(words, bytes);
+    }
+    /// Copies a sample out of its ring, while it may be overwritten.
+    #[inline]
+    fn load_bytes(words: &[AtomicWord], bytes: &mut [u8]) {
+        load_bytes(words, bytes);
+    }
 }
 
 /// The parts of a block that most topics never use.

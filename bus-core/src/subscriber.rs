@@ -43,7 +43,7 @@ impl<P: Platform, T: Message> Subscriber<P, T> {
                 return self.read_in_full(false);
             }
             let mut bytes = T::ZEROED;
-            if !self.subscription.read(|_, slot| slot.copy_to(bytes.as_mut()))? {
+            if !self.subscription.read(|_, slot| P::Block::load_bytes(slot.data, bytes.as_mut()))? {
                 return Ok(None);
             }
             match T::from_bytes(bytes.as_ref()) {
@@ -60,7 +60,7 @@ impl<P: Platform, T: Message> Subscriber<P, T> {
         loop {
             let copy = &mut |block: &P::Block, slot: Slot| match defaults {
                 Some(_) => copy_by_name(block.schema(), slot, T::SCHEMA, bytes.as_mut()),
-                None => slot.copy_to(bytes.as_mut()),
+                None => P::Block::load_bytes(slot.data, bytes.as_mut()),
             };
             let copied = if latest { self.subscription.read_latest(copy)? } else { self.subscription.read(copy)? };
             match copied.then(|| T::from_bytes(bytes.as_ref())) {
@@ -175,7 +175,7 @@ impl<P: Platform> RawSubscriber<P> {
         let expected = self.block.shape().size;
         let room = buffer.room(expected);
         let bytes = room.map_err(|found| Error::WrongSize { topic: truncated(self.topic()), expected, found })?;
-        Ok(self.subscription.read(|_, slot| slot.copy_to(bytes))?.then_some(expected))
+        Ok(self.subscription.read(|_, slot| P::Block::load_bytes(slot.data, bytes))?.then_some(expected))
     }
 
     fn look(&mut self, buffer: &mut (impl SampleBuffer + ?Sized)) -> Step<Result<usize, Error>> {

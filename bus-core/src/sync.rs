@@ -35,6 +35,7 @@ pub fn increment(counter: &AtomicU32) -> u32 {
     before.wrapping_add(1)
 }
 
+/// Copies bytes into words, little-endian and with no ordering.
 #[inline]
 pub fn store_bytes(words: &[AtomicWord], bytes: &[u8]) {
     let (whole, rest) = bytes.as_chunks::<WORD>();
@@ -46,6 +47,7 @@ pub fn store_bytes(words: &[AtomicWord], bytes: &[u8]) {
     }
 }
 
+/// Copies bytes out of words, little-endian and with no ordering.
 #[inline]
 pub fn load_bytes(words: &[AtomicWord], bytes: &mut [u8]) {
     let (whole, rest) = bytes.as_chunks_mut::<WORD>();

@@ -24,10 +24,10 @@ impl<'a> Sample<'a> {
     }
 
     #[inline]
-    pub fn store(self, data: &[AtomicWord]) {
+    pub fn store<B: Block>(self, data: &[AtomicWord]) {
         if let Some((time, rest)) = data.split_first_chunk::<LONG>() {
             store_bytes(time, &self.time.to_le_bytes());
-            store_bytes(rest, self.rest);
+            B::store_bytes(rest, self.rest);
         }
     }
 }
@@ -57,7 +57,7 @@ impl Writer {
 
     /// Only the holder of the writer lock may call this. `then` runs before the head passes the sample.
     #[inline]
-    pub fn append(&mut self, block: &impl Block, sample: Sample, via: Via, same_burst: bool, then: impl FnOnce(Word)) {
+    pub fn append<B: Block>(&mut self, block: &B, sample: Sample, via: Via, same_burst: bool, then: impl FnOnce(Word)) {
         let writing = &block.header().writing;
         let published = writing.published.load(Ordering::Relaxed);
         let lost = writing.lost.get().wrapping_add(core::mem::take(&mut self.lost));
@@ -68,7 +68,7 @@ impl Writer {
         self.stalled |= self.time.wrapping_sub(writing.last_time.get()) as i32 <= 0;
         writing.last_time.set(self.time);
         let sequence = published.wrapping_add(START);
-        ring(block).write(sequence, Meta { lost, burst, via }, |data| sample.store(data));
+        ring(block).write(sequence, Meta { lost, burst, via }, |data| sample.store::<B>(data));
         then(sequence);
         writing.published.store(published.wrapping_add(1), Ordering::Release);
     }
@@ -97,7 +97,7 @@ impl Writer {
                 if block.shape().retains {
                     let stamp = Stamp::succeeding(stored(block).map(|kept| kept.stamp()), node, now);
                     let record = Record { stamp, sequence: low(sequence), writer: handle.seat().epoch.get() };
-                    keep(block, record, handle.via, |data| sample.store(data));
+                    keep(block, record, handle.via, |data| sample.store::<P::Block>(data));
                 }
             });
         })
