@@ -14,6 +14,7 @@ extern crate self as orbus_host;
 
 mod bus;
 mod control;
+mod copy;
 mod directory;
 mod event_loop;
 mod folder;

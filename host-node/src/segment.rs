@@ -205,4 +205,14 @@ impl Block for Segment {
     fn fault(&self) -> Option<&FaultRecord> {
         Some(&self.file().fault)
     }
+
+    #[inline]
+    fn store_bytes(words: &[AtomicWord], bytes: &[u8]) {
+        crate::copy::store(words, bytes);
+    }
+
+    #[inline]
+    fn load_bytes(words: &[AtomicWord], bytes: &mut [u8]) {
+        crate::copy::load(words, bytes);
+    }
 }
