@@ -15,7 +15,7 @@ use iceoryx::Iceoryx;
 use one_thread::{broadcast, publish, publish_and_receive};
 use orbus_host::Bus;
 use race::Race;
-use samples::{Large, Medium, Sample, Small};
+use samples::{Large, Medium, Page, Sample, Small};
 use std::path::Path;
 use std::process::ExitCode;
 use two_processes::{Game, follow, lead};
@@ -37,6 +37,7 @@ fn measure(race: &Race, folder: &Path) -> Option<f64> {
     let (orbus, iceoryx) = (&<Bus as Contender>::open(folder), &Iceoryx::open(folder));
     let lead_on_small = race_pair::<Small>(race, "24 B", orbus, iceoryx);
     race_pair::<Medium>(race, "1 KiB", orbus, iceoryx);
+    race_pair::<Page>(race, "4 KiB", orbus, iceoryx);
     race_pair::<Large>(race, "64 KiB", orbus, iceoryx);
     race.on_one_core("publish to subscribers, 24 B", || {
         vec![
@@ -53,6 +54,7 @@ fn measure(race: &Race, folder: &Path) -> Option<f64> {
     if let Some(&other) = cores.get(1) {
         race.on_two_cores("two processes spinning, one way, 24 B", other, both(Game::SpinSmall, other));
         race.on_two_cores("two processes spinning, one way, 1 KiB", other, both(Game::SpinMedium, other));
+        race.on_two_cores("two processes spinning, one way, 64 KiB", other, both(Game::SpinLarge, other));
         race.on_two_cores("two processes streaming, each sample, 24 B", other, both(Game::Stream, other));
     } else {
         println!("\nspinning and streaming need a second core");

@@ -50,4 +50,5 @@ macro_rules! blob {
     };
 }
 blob!(Medium, 1024);
+blob!(Page, 4096);
 blob!(Large, 65536);

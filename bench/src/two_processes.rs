@@ -2,7 +2,7 @@
 
 use crate::contender::{Contender, Needs, Receiver, Sender};
 use crate::race::{Runner, time};
-use crate::samples::{Medium, Sample, Small};
+use crate::samples::{Large, Medium, Sample, Small};
 use std::io::{Read, Write};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
@@ -15,12 +15,13 @@ const WINDOW: u64 = 1024;
 pub enum Game {
     SpinSmall,
     SpinMedium,
+    SpinLarge,
     Block,
     Stream,
 }
 
 impl Game {
-    const ALL: [Self; 4] = [Self::SpinSmall, Self::SpinMedium, Self::Block, Self::Stream];
+    const ALL: [Self; 5] = [Self::SpinSmall, Self::SpinMedium, Self::SpinLarge, Self::Block, Self::Stream];
 
     /// One side's part: it does a number of operations, and the leader's returns their time.
     fn side<C: Contender>(self, bus: &C, leads: bool) -> Box<dyn FnMut(u64) -> Duration> {
@@ -28,6 +29,7 @@ impl Game {
         match self {
             Self::SpinSmall => ping_pong::<C, Small, false>(bus, &to, &from, leads),
             Self::SpinMedium => ping_pong::<C, Medium, false>(bus, &to, &from, leads),
+            Self::SpinLarge => ping_pong::<C, Large, false>(bus, &to, &from, leads),
             Self::Block => ping_pong::<C, Small, true>(bus, &to, &from, leads),
             Self::Stream if leads => stream(bus, &to, &from),
             Self::Stream => drain(bus, &to, &from),
@@ -49,7 +51,11 @@ fn ping_pong<C: Contender, T: Sample, const SLEEPS: bool>(
             sender.send(&T::new(1));
         }
         let mut bounce = |replies: bool| {
-            let mut take = |sample: &T| replies.then(|| sender.send(sample)).unwrap_or(());
+            let mut take = |sample: &T| {
+                if replies {
+                    sender.send(sample)
+                }
+            };
             match SLEEPS {
                 true => receiver.sleep_and_take(take),
                 false => while !receiver.try_take(&mut take) {},
