@@ -124,8 +124,10 @@ impl<P: Platform + 'static, R: Resources> Link<P, R> {
             }
             // The peer takes no offer before it knows this side.
             if session.has_state && !session.reach.1.is_due() {
-                let mut is_all =
-                    self.imports.entries().fold(true, |is_all, import| import.send_state(&mut outbox) && is_all);
+                let mut is_all = true;
+                for import in self.imports.entries() {
+                    is_all &= import.send_state(&mut outbox);
+                }
                 for export in self.exports.entries() {
                     is_all &= export.send_state(&mut outbox, &session.own_name).unwrap_or_else(|full| {
                         outcome = Err(full);
