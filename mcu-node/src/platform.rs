@@ -167,6 +167,11 @@ impl Mcu {
         &self.0.arena
     }
 
+    /// How many bytes of the arena are taken.
+    pub fn used(self) -> usize {
+        self.arena().used()
+    }
+
     /// The clock that the bus was started with.
     pub fn clock(self) -> Result<&'static dyn Clock, Error> {
         self.0.board.get().map(|board| board.clock).ok_or(Error::NotStarted)

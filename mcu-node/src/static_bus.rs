@@ -39,6 +39,6 @@ impl<const N: usize> StaticBus<N> {
 
     /// How many of its `N` bytes are taken.
     pub fn used(&'static self) -> usize {
-        Mcu(&self.0).arena().used()
+        Mcu(&self.0).used()
     }
 }

@@ -147,6 +147,11 @@ impl Node {
         self.0.boot.get().1
     }
 
+    /// How many bytes of its arena are taken.
+    pub fn used(&self) -> usize {
+        self.bus().platform().used()
+    }
+
     /// Runs a task until it ends or the node loses power.
     pub fn spawn(&self, task: impl Future<Output = ()> + 'static) {
         if self.0.is_on.get() {
