@@ -37,7 +37,7 @@ pub enum Claim {
     Owned,
     /// Publishes alone on the lowest free instance.
     NextFree,
-    /// Publishes for an owner on another node, on the instance reserved for it.
+    /// Publishes for an owner on another node, on the instance reserved for it, else its own, else the lowest free.
     Imported(Origin),
 }
 
@@ -210,7 +210,9 @@ impl<P: Platform> Directory<'_, P> {
                 }
                 Some(block) if is_published(block) || self.is_reserved(block.header()) => {}
                 _ if claim == Claim::NextFree => return Ok((instance, block)),
-                _ => free = free.or(Some((instance, block))),
+                // Keeping the owner's number where it is free makes the order of arrival count for nothing.
+                _ if free.is_none() || instance == definition.instance => free = Some((instance, block)),
+                _ => {}
             }
         }
         free.ok_or_else(|| Error::full(self.name, Capacity::Instances))

@@ -152,7 +152,8 @@ impl<P: Platform + 'static, R: Resources> Link<P, R> {
             Error::Taken { instance, .. } => find(instance),
             Error::Mismatch(_) if offer.owner != 0 => {
                 let blocks = || (0..MAX_INSTANCES).filter_map(find);
-                blocks().find(|block| block.header().origin() == origin).or_else(|| blocks().find(is_free))
+                let reserved = blocks().find(|block| block.header().origin() == origin);
+                reserved.or_else(|| find(offer.instance).into_iter().chain(blocks()).find(is_free))
             }
             _ => find(offer.instance),
         };
