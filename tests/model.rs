@@ -2,12 +2,12 @@
 
 use orbus_core::platform::Platform;
 use orbus_core::{Bus, Demand, Error, Message, Publisher, Retention, Settings, State, Subscriber, Topic};
-use orbus_mcu::{Clock, StaticBus};
+use orbus_sim::{Board, Simulation};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, RngSeed};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::task::{Context, Poll, Wake, Waker};
 use std::time::Duration;
 
@@ -392,17 +392,6 @@ impl<P: Platform> Machine<P> {
     }
 }
 
-struct Time(AtomicU64);
-
-impl Clock for Time {
-    fn now(&self) -> u64 {
-        self.0.load(SeqCst)
-    }
-
-    // The model expects no wake-up from the clock.
-    fn wake_at(&self, _: u64, _: &Waker) {}
-}
-
 /// `PROPTEST_CASES` and `PROPTEST_RNG_SEED` make a run longer or different.
 fn config(cases: u32) -> Config {
     let fixed = Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
@@ -418,9 +407,9 @@ proptest! {
             Call::Advertise(claim, settings) => Call::Advertise(claim, Settings { depth: settings.depth % 4096, ..settings }),
             other => other,
         });
-        let time: &Time = Box::leak(Box::new(Time(1.into())));
-        let bus = Box::leak(Box::new(StaticBus::<{ 48 << 10 }>::new())).start("board", b"1", time).unwrap();
-        Machine::run(bus, calls.collect(), |micros| _ = time.0.fetch_add(micros, SeqCst));
+        let sim = Simulation::new(1);
+        let board = sim.add(Board::mcu("board").clock_start(Duration::from_secs(1)));
+        Machine::run(board.bus(), calls.collect(), |micros| sim.run_for(Duration::from_micros(micros)));
     }
 }
 

@@ -1,11 +1,16 @@
 //! What only the static bus has: a fixed arena, and interrupt handlers.
 
-use crate::rig::{Count, LATEST, QUEUED, VirtualClock, drain};
+use crate::rig::{Count, LATEST, QUEUED, drain};
 use orbus_mcu::{Bus, Capacity, Error, StaticBus, Topic};
+use orbus_sim::{Board, Simulation, VirtualClock};
+
+fn clock() -> &'static VirtualClock {
+    Simulation::new(1).add(Board::mcu("clock")).clock()
+}
 
 fn start<const N: usize>() -> (&'static StaticBus<N>, Bus) {
     let memory: &StaticBus<N> = Box::leak(Box::new(StaticBus::new()));
-    (memory, memory.start("board", b"1", VirtualClock::leak()).unwrap())
+    (memory, memory.start("board", b"1", clock()).unwrap())
 }
 
 #[test]
@@ -56,8 +61,8 @@ fn a_bus_must_be_started_with_a_good_name_and_some_room() {
     static BUS: StaticBus<1024> = StaticBus::new();
     static EMPTY: StaticBus<0> = StaticBus::new();
     assert_eq!(BUS.bus().subscribe(LATEST).err(), Some(Error::NotStarted));
-    assert!(matches!(BUS.start("a b", b"1", VirtualClock::leak()), Err(Error::BadName { .. })));
-    assert!(matches!(EMPTY.start("board", b"1", VirtualClock::leak()), Err(Error::Full { .. })));
+    assert!(matches!(BUS.start("a b", b"1", clock()), Err(Error::BadName { .. })));
+    assert!(matches!(EMPTY.start("board", b"1", clock()), Err(Error::Full { .. })));
 }
 
 /// A thread stands in for the handler: it may run between any two steps of the reader.

@@ -23,6 +23,13 @@ fn the_next_free_instance_is_the_lowest(rig: &Rig<impl Platform>) {
     assert_eq!(rig.advertise_next(QUEUED).instance, 1);
 }
 
+fn an_owner_keeps_its_number_where_that_is_free(rig: &Rig<impl Platform>) {
+    let mut subscribers = [0, 1, 2].map(|instance| rig.subscribe(QUEUED.instance(instance)));
+    let owners = [2, 0].map(|instance| rig.advertise_owned(QUEUED.instance(instance)).unwrap());
+    owners.iter().for_each(|owner| owner.publish(owner.instance.into()));
+    assert_eq!(subscribers.each_mut().map(drain), [vec![0], vec![], vec![2]]);
+}
+
 fn only_its_owner_publishes_on_an_owned_instance(rig: &Rig<impl Platform>) {
     let _interest = rig.subscribe(QUEUED);
     let owner = rig.advertise_owned(QUEUED).unwrap();
@@ -117,6 +124,7 @@ fn bad_names_and_numbers_are_errors(rig: &Rig<impl Platform>) {
 on_every_rig!(
     subscribing_first_does_not_move_the_publisher,
     the_next_free_instance_is_the_lowest,
+    an_owner_keeps_its_number_where_that_is_free,
     only_its_owner_publishes_on_an_owned_instance,
     owners_on_both_sides_never_merge,
     a_nodes_topic_can_be_read_by_its_name,

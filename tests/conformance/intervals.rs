@@ -236,6 +236,18 @@ fn a_sleeper_is_woken_only_by_samples_that_are_due(rig: &Rig<impl Platform>) {
     assert!(got == 11 && wakes <= 13, "{got} samples for {wakes} wake-ups");
 }
 
+fn a_link_carries_only_the_samples_that_are_wanted(rig: &Rig<impl Platform>) {
+    let (observer, source) = (rig.bus.observe("count", 0).unwrap(), Source::new(rig, QUEUED));
+    let times = every(1000, 3000);
+    times[..1000].iter().for_each(|time| source.send(&[*time]));
+    assert_eq!((observer.has_publisher(), observer.state().generation), (true, 0));
+    let mut subscriber = subscribe(rig, QUEUED, 100_000);
+    rig.settle();
+    let got = source.play(&times[2000..], 1, &mut subscriber);
+    assert_on_grid(&got, 100_000, 500, 999_000);
+    assert_eq!(observer.state().generation, got.len() as u64);
+}
+
 on_every_rig!(
     the_nearest_sample_to_each_multiple_is_chosen,
     bursts_and_backlogs_are_thinned_alike,
@@ -250,4 +262,8 @@ on_every_rig!(
     the_latest_sample_is_the_newest_whatever_the_interval,
 );
 // These two need the clock to keep in step with the samples.
-on!([static_bus]: a_retained_topic_keeps_to_the_rate_too, a_sleeper_is_woken_only_by_samples_that_are_due);
+on!([static_bus, mcu_to_host, host_to_mcu, mcu_to_mcu_through_host]:
+    a_retained_topic_keeps_to_the_rate_too,
+    a_sleeper_is_woken_only_by_samples_that_are_due,
+);
+on!([mcu_to_host, host_to_mcu, mcu_to_mcu_through_host]: a_link_carries_only_the_samples_that_are_wanted);

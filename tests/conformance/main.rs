@@ -18,7 +18,7 @@ macro_rules! on {
 
 macro_rules! on_every_rig {
     ($($scenario:ident),* $(,)?) => {
-        on!([static_bus, two_connections, two_processes]: $($scenario),*);
+        on!([static_bus, two_connections, two_processes, mcu_to_host, host_to_mcu, mcu_to_mcu_through_host]: $($scenario),*);
     };
 }
 

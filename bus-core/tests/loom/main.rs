@@ -73,10 +73,10 @@ impl Wake for Task {
 }
 
 /// Polls once as a task, and gives a function that says whether it was ready or has been woken since.
-fn poll_once(poll: impl FnOnce(&mut Context) -> bool) -> impl Fn() -> bool {
+fn poll_once(poll: impl FnOnce(&mut Context) -> bool) -> Box<dyn Fn() -> bool> {
     let task = Arc::new(Task::default());
     let was_ready = poll(&mut Context::from_waker(&Waker::from(task.clone())));
-    move || was_ready || task.0.load(SeqCst)
+    Box::new(move || was_ready || task.0.load(SeqCst))
 }
 
 #[test]
@@ -167,11 +167,13 @@ fn waking_one_task_does_not_hide_another() {
         let [mut early, mut late] = [(); 2].map(|()| bus.subscribe(PAIR).unwrap());
         let is_early_served = poll_once(|context| early.poll_recv(context).is_ready());
         assert!(!late.check());
-        let writer = publishing(publisher, &[1]);
-        let got = late.try_recv().unwrap().is_some();
-        let is_late_served = poll_once(|context| late.poll_recv(context).is_ready());
-        publisher = writer.join().unwrap();
-        if got {
+        let sleeper = spawn(move || {
+            let has_first = late.try_recv().unwrap().is_some();
+            (has_first, poll_once(|context| late.poll_recv(context).is_ready()), late)
+        });
+        publish(&mut publisher, &[1]);
+        let (has_first, is_late_served, _late) = sleeper.join().unwrap();
+        if has_first {
             publish(&mut publisher, &[2]);
         }
         assert!(is_early_served() && is_late_served(), "a lost wake-up");

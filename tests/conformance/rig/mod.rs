@@ -1,11 +1,13 @@
 //! What a scenario runs on, and the few helpers that all scenarios use.
 
 mod far;
-mod local;
+mod linux;
+mod simulated;
 mod stage;
 
 pub use far::FarPublisher;
-pub use local::{VirtualClock, folder, static_bus, two_connections, two_processes};
+pub use linux::{folder, two_connections, two_processes};
+pub use simulated::{host_to_mcu, mcu_to_host, mcu_to_mcu_through_host, static_bus};
 
 use orbus_core::platform::Platform;
 use orbus_core::{Bus, Message, Subscriber, Topic};

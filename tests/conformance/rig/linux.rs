@@ -1,9 +1,8 @@
-//! The rigs that have one bus.
+//! The rigs that have one Linux bus.
 
 use super::stage::{Answer, Order, Stage};
 use super::{Rig, World};
 use orbus_host::Linux;
-use orbus_mcu::{Clock, Mcu, StaticBus};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::cell::RefCell;
@@ -11,56 +10,8 @@ use std::io::{Read, Write};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::process::{Child, Command, Stdio};
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::task::Waker;
 use std::time::Duration;
 use tempfile::TempDir;
-
-pub struct VirtualClock {
-    now: AtomicU64,
-    alarms: Mutex<Vec<(u64, Waker)>>,
-}
-
-impl VirtualClock {
-    /// It starts just before the low half of the time wraps, which wake-ups go by.
-    pub fn leak() -> &'static Self {
-        Box::leak(Box::new(Self { now: AtomicU64::new((1 << 32) - 30_000), alarms: Mutex::default() }))
-    }
-
-    fn advance(&self, time: Duration) {
-        self.now.fetch_add(time.as_micros() as u64, Ordering::SeqCst);
-        let due: Vec<_> = self.alarms.lock().unwrap().extract_if(.., |(at, _)| *at <= self.now()).collect();
-        due.into_iter().for_each(|(_, waker)| waker.wake());
-    }
-}
-
-impl Clock for VirtualClock {
-    fn now(&self) -> u64 {
-        self.now.load(Ordering::SeqCst)
-    }
-
-    fn wake_at(&self, at: u64, waker: &Waker) {
-        self.alarms.lock().unwrap().push((at, waker.clone()));
-    }
-}
-
-impl World for (RefCell<Stage<Mcu>>, &VirtualClock) {
-    fn obey(&self, order: Order) -> Answer {
-        self.0.borrow_mut().obey(order)
-    }
-
-    fn pass(&self, time: Duration) {
-        self.1.advance(time);
-    }
-}
-
-pub fn static_bus() -> Rig<Mcu> {
-    let clock = VirtualClock::leak();
-    let bus = Box::leak(Box::new(StaticBus::<{ 256 << 10 }>::new())).start("board", b"board", clock).unwrap();
-    let world = Box::new((RefCell::new(Stage::new(bus)), clock));
-    Rig { bus, has_virtual_clock: true, transit: Duration::ZERO, world }
-}
 
 /// A folder for one bus, which goes with it.
 pub fn folder() -> TempDir {
@@ -133,7 +84,7 @@ impl Drop for OtherProcess {
 pub fn two_processes() -> Rig<Linux> {
     let (folder, (pipe, far_end)) = (folder(), UnixStream::pair().unwrap());
     let child = Command::new(std::env::current_exe().unwrap())
-        .args(["--exact", "rig::local::far_process", "--ignored", "--nocapture"])
+        .args(["--exact", "rig::linux::far_process", "--ignored", "--nocapture"])
         .env(FAR_BUS, folder.path())
         .stdin(OwnedFd::from(far_end))
         .stdout(Stdio::null())
