@@ -65,6 +65,11 @@ impl<P: Platform> Bus<P> {
         self.attach_raw(definition, Claim::Shared)
     }
 
+    /// [`Bus::advertise_owned`] for a topic that is known only by its schema.
+    pub fn advertise_raw_owned(&self, definition: Definition) -> Result<RawPublisher<P>, Error> {
+        self.attach_raw(definition, Claim::Owned)
+    }
+
     /// [`Bus::advertise_next`] for a topic that is known only by its schema.
     pub fn advertise_raw_next(&self, definition: Definition) -> Result<RawPublisher<P>, Error> {
         self.attach_raw(definition, Claim::NextFree)

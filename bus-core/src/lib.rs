@@ -24,6 +24,8 @@ extern crate self as orbus_core;
 mod attach;
 mod block;
 mod bus;
+#[cfg(doctest)]
+mod compile_errors;
 mod error;
 mod fault;
 mod handle;

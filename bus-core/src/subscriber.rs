@@ -170,13 +170,24 @@ impl<P: Platform> RawSubscriber<P> {
         Self { subscription: Subscription::new(handle, &[]) }
     }
 
-    /// Copies the next sample, if one is waiting, and returns its size.
-    pub fn try_recv(&mut self, buffer: &mut (impl SampleBuffer + ?Sized)) -> Result<Option<usize>, Error> {
+    /// Room for a sample of the type that the topic has now.
+    fn room<'a>(&mut self, buffer: &'a mut (impl SampleBuffer + ?Sized)) -> Result<&'a mut [u8], Error> {
         self.subscription.keep_current()?;
         let expected = self.block.shape().size;
-        let room = buffer.room(expected);
-        let bytes = room.map_err(|found| Error::WrongSize { topic: truncated(self.topic()), expected, found })?;
-        Ok(self.subscription.read(|_, slot| P::Block::load_bytes(slot.data, bytes))?.then_some(expected))
+        buffer.room(expected).map_err(|found| Error::WrongSize { topic: truncated(self.topic()), expected, found })
+    }
+
+    /// Copies the next sample, if one is waiting, and returns its size.
+    pub fn try_recv(&mut self, buffer: &mut (impl SampleBuffer + ?Sized)) -> Result<Option<usize>, Error> {
+        let bytes = self.room(buffer)?;
+        Ok(self.subscription.read(|_, slot| slot.copy_to(bytes))?.then_some(bytes.len()))
+    }
+
+    /// Copies what [`Subscriber::latest`] would give, and returns its size.
+    pub fn latest(&mut self, buffer: &mut (impl SampleBuffer + ?Sized)) -> Result<Option<usize>, Error> {
+        let bytes = self.room(buffer)?;
+        let copy = &mut |_: &P::Block, slot: Slot| slot.copy_to(bytes);
+        Ok((self.subscription.read_newest(copy)? || self.subscription.read_again(copy)).then_some(bytes.len()))
     }
 
     fn look(&mut self, buffer: &mut (impl SampleBuffer + ?Sized)) -> Step<Result<usize, Error>> {

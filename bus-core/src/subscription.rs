@@ -267,6 +267,11 @@ impl<P: Platform> Subscription<P> {
         self.reader.missed
     }
 
+    /// What this subscriber alone asks for.
+    pub fn own_demand(&self) -> Demand {
+        self.seat().demand()
+    }
+
     fn change_demand(&mut self, change: impl FnOnce(Demand) -> Demand) -> Result<(), Error> {
         let (before, seat) = (self.seat().demand(), self.seat());
         let after = change(before);

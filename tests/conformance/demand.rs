@@ -54,6 +54,7 @@ fn it_is_the_aggregate_of_both_sides(rig: &Rig<impl Platform>) {
     fast.set_batch_latency(ms(50)).unwrap();
     let both = Demand { subscribers: 2, interval: Some(2500), latency: 20_000, every_sample: false, wakeup: true };
     assert_eq!(publisher.demand(), both);
+    assert_eq!(fast.own_demand(), Demand { subscribers: 1, latency: 50_000, ..both });
 
     let beside = rig.subscribe_far(QUEUED, ms(1));
     assert_eq!(publisher.demand(), Demand { subscribers: 3, interval: Some(1000), latency: 0, ..both });

@@ -32,6 +32,7 @@ mod linux;
 mod requests;
 mod retention;
 mod rig;
+mod schemas;
 mod types;
 mod uorb;
 mod waiting;

@@ -21,7 +21,7 @@ struct Point {
 }
 
 #[derive(Message, Clone, Debug, PartialEq)]
-struct Everything {
+pub struct Everything {
     timestamp: u64,
     small: i8,
     large: u64,
@@ -31,6 +31,12 @@ struct Everything {
     label: String<12>,
     route: Bounded<Point, 3>,
     blob: [u8; 700],
+}
+
+impl Default for Everything {
+    fn default() -> Self {
+        Self::decode(&Self::ZEROED)
+    }
 }
 
 fn every_kind_of_field_arrives(rig: &Rig<impl Platform>) {
@@ -228,6 +234,27 @@ fn a_raw_subscriber_learns_the_type_from_the_publisher(rig: &Rig<impl Platform>)
     assert_eq!(names, ["timestamp", "added", "value"]);
 }
 
+fn a_raw_subscriber_can_take_the_latest_sample_of_a_raw_owner(rig: &Rig<impl Platform>) {
+    let (mut subscriber, mut bytes) = (rig.bus.subscribe_raw("count", 2).unwrap(), Vec::new());
+    let mut owner = rig.bus.advertise_raw_owned(QUEUED.instance(2).definition()).unwrap();
+    assert!(matches!(rig.bus.advertise(QUEUED.instance(2)), Err(Error::Taken { .. })));
+    assert_eq!(subscriber.latest(&mut bytes), Ok(None));
+    (0..3).for_each(|value| owner.publish(&Count { timestamp: 1, value }.to_bytes()).unwrap());
+    for _ in 0..2 {
+        bytes.clear();
+        assert_eq!((subscriber.latest(&mut bytes), subscriber.missed()), (Ok(Some(Count::SIZE)), 2));
+        assert_eq!(Count::from_bytes(&bytes), Some(Count { timestamp: 1, value: 2 }));
+    }
+}
+
+fn a_nodes_definitions_can_be_seen_without_subscribing(rig: &Rig<impl Platform>) {
+    let publisher = rig.advertise_raw(Topic::<Reordered>::new("unknown")).unwrap();
+    let seen =
+        rig.bus.lookup("unknown", 0, |found| (found.origin.unwrap().to_string(), found.schema.as_bytes().to_vec()));
+    assert_eq!(seen, Ok(Some((rig.far_name(), Reordered::SCHEMA.to_vec()))));
+    assert_eq!(publisher.demand().subscribers, 0);
+}
+
 fn raw_bytes_are_checked(rig: &Rig<impl Platform>) {
     #[derive(Message, Debug, PartialEq)]
     struct Status {
@@ -258,5 +285,8 @@ on_every_rig!(
     by_field_name_reaches_into_nested_fields,
     by_field_name_still_refuses_another_type,
     a_raw_subscriber_learns_the_type_from_the_publisher,
+    a_raw_subscriber_can_take_the_latest_sample_of_a_raw_owner,
     raw_bytes_are_checked,
 );
+// An MCU is told only of the topics that it uses.
+on!([static_bus, two_connections, two_processes, mcu_to_host]: a_nodes_definitions_can_be_seen_without_subscribing);

@@ -1,6 +1,7 @@
 //! Futures, streams, deadlines, and who is woken.
 
-use crate::rig::{Count, QUEUED, Rig, Task, drain, ms};
+use crate::rig::{Count, QUEUED, Rig, Task, drain, host_to_mcu, ms, static_bus, two_processes};
+use embassy_executor::{Executor, raw::TaskStorage};
 use embassy_futures::join::join;
 use futures_core::Stream;
 use orbus_core::platform::Platform;
@@ -102,8 +103,23 @@ fn futures_and_streams_work_under_tokio(rig: &Rig<impl Platform>) {
     assert!(first.is_second(), "a wake-up was lost");
 }
 
-fn futures_and_streams_work_under_embassy(rig: &Rig<impl Platform>) {
-    embassy_futures::block_on(exchange(rig));
+/// Embassy's executor never returns, so it gets a thread, and makes the rig there.
+fn under_embassy<P: Platform + 'static>(make_rig: fn() -> Rig<P>) {
+    let (done, outcome) = std::sync::mpsc::channel();
+    std::thread::spawn(move || {
+        let task = Box::leak(Box::new(TaskStorage::new())).spawn(move || async move {
+            exchange(&make_rig()).await;
+            done.send(()).unwrap();
+        });
+        Box::leak(Box::new(Executor::new())).run(|spawner| spawner.must_spawn(task))
+    });
+    outcome.recv_timeout(ms(10_000)).expect("a wake-up was lost");
+}
+
+#[test]
+fn futures_and_streams_work_under_embassy() {
+    [static_bus, host_to_mcu].into_iter().for_each(under_embassy);
+    under_embassy(two_processes);
 }
 
 fn a_deadline_reports_silence_whatever_its_cause(rig: &Rig<impl Platform>) {
@@ -153,7 +169,6 @@ on_every_rig!(
     a_task_may_wait_for_a_sample_and_a_change_at_once,
     a_non_wakeup_subscriber_sleeps_on_and_finds_its_samples_later,
     futures_and_streams_work_under_tokio,
-    futures_and_streams_work_under_embassy,
     a_deadline_reports_silence_whatever_its_cause,
     a_task_can_watch_the_whole_bus,
 );

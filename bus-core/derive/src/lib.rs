@@ -2,6 +2,8 @@
 
 mod enums;
 mod structs;
+#[cfg(test)]
+mod tests;
 
 use proc_macro::TokenStream;
 use proc_macro_crate::{FoundCrate, crate_name};

@@ -158,7 +158,6 @@ fn a_task_is_woken() {
     });
 }
 
-/// The writer lowers the flag that says that anyone sleeps, just as a second sleeper raises it.
 #[test]
 fn waking_one_task_does_not_hide_another() {
     model(2, || {
