@@ -47,6 +47,15 @@ impl<P: Platform + 'static, R: Resources> ByteLink<P, R> {
         }
     }
 
+    /// Gives `on_text` the text that no frame has followed. Call it when the port has been silent for a while.
+    pub fn handle_silence(&mut self, on_text: impl FnOnce(&[u8])) {
+        match self.decoder.feed(&[0]).1 {
+            Some(Chunk::Text(text)) => on_text(text),
+            Some(_) => self.link.count_error(),
+            None => {}
+        }
+    }
+
     /// Writes the next frame into `out`, which holds [`ByteLink::MAX_FRAME`] bytes, if it is time for one.
     pub fn poll_transmit(&mut self, out: &mut [u8], now: u64) -> Option<usize> {
         let len = self.link.poll_transmit(self.body.as_mut(), now)?;
