@@ -128,7 +128,7 @@ impl<P: Platform + 'static, R: Resources> Link<P, R> {
         let joined_len = if size + MAX_DATA_HEAD > MIN_BODY { size + MESSAGE_ROOM } else { 0 };
         let slots = u64::from(settings.depth).max(4 * u64::from(settings.queue)).max(8).next_power_of_two();
         self.resources
-            .admit(terms_of(offer), slots * (size as u64 + 24))
+            .admit(name, offer.owner, offer.instance, slots * (size as u64 + 24))
             .and_then(|()| ensure(&mut self.resources, &mut self.scratch, size))
             .and_then(|()| ensure(&mut self.resources, &mut self.joiner.buffer, joined_len))
             .map_err(|full| Error::full(name, full))?;
