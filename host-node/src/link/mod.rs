@@ -1,1 +1,31 @@
-//! Links.
+//! Links from this machine's bus to MCUs and other machines, over serial ports and sockets.
+//!
+//! `orbus bridge` runs these, and so can any program:
+//!
+//! ```no_run
+//! use orbus_host::{Bus, link::{Link, Rules}};
+//!
+//! # async fn bridge() -> Result<(), Box<dyn std::error::Error>> {
+//! let bus = Bus::open()?;
+//! let link = Link::new(&bus, "left=serial:/dev/ttyUSB0".parse()?, Rules::default())?;
+//! let Err(unusable) = link.run(|event| eprintln!("{event}")).await;
+//! # Err(unusable.into())
+//! # }
+//! ```
+
+mod allowance;
+mod console;
+mod port;
+mod report;
+mod reporter;
+mod rules;
+mod run;
+mod spec;
+mod suspend;
+
+pub use allowance::{LINK_BUDGET, MAX_CHANNELS};
+pub use port::PortError;
+pub use report::{Condition, RefusedTopic, Report, reports};
+pub use rules::{Pattern, Rules};
+pub use run::{Event, Link};
+pub use spec::{Address, DEFAULT_BAUD, Spec, SyntaxError};

@@ -1,0 +1,123 @@
+//! Opens what a link runs over.
+#![allow(unsafe_code)]
+
+use super::Address;
+use rustix::fs::{FlockOperation, flock};
+use rustix::termios::{QueueSelector, tcflush};
+use std::io::{self, ErrorKind};
+use std::os::fd::{AsRawFd, BorrowedFd};
+use std::os::unix::fs::FileTypeExt;
+use std::path::Path;
+use std::pin::Pin;
+use std::task::{Context, Poll};
+use std::time::Duration;
+use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
+use tokio::net::{TcpStream, UnixStream};
+use tokio_serial::{SerialPortBuilderExt, SerialStream};
+
+/// The kernel would try a host that is off for minutes, ever less often.
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);
+
+/// Why a link has no open port.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's message explains it")]
+pub enum PortError {
+    #[error("the port is in use by another bridge or program: stop that one first")]
+    Busy,
+    #[error("this is not a serial port: give a device such as /dev/ttyUSB0, or use unix:PATH for a socket")]
+    NotSerial,
+    #[error("it does not exist: waiting for it to appear")]
+    Missing,
+    #[error("permission denied: join the group that owns it, which is often `dialout`")]
+    Denied,
+    #[error("it has been closed or unplugged: waiting for it to return")]
+    Closed,
+    #[error("it cannot be opened: {0}")]
+    Other(io::Error),
+}
+
+impl From<io::Error> for PortError {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            ErrorKind::NotFound => Self::Missing,
+            ErrorKind::PermissionDenied => Self::Denied,
+            _ => Self::Other(error),
+        }
+    }
+}
+
+pub enum Port {
+    Serial(SerialStream),
+    Tcp(TcpStream),
+    Unix(UnixStream),
+}
+
+fn descriptor(port: &SerialStream) -> BorrowedFd<'_> {
+    // SAFETY: the port owns this descriptor, and is borrowed for as long as the result. It lacks only `AsFd`.
+    unsafe { BorrowedFd::borrow_raw(port.as_raw_fd()) }
+}
+
+fn open_serial(path: &Path, baud: u32) -> Result<SerialStream, PortError> {
+    if !path.metadata()?.file_type().is_char_device() {
+        return Err(PortError::NotSerial);
+    }
+    // The exclusive mode would not stop root, and on a pty it outlives a bridge that is killed.
+    // This mode takes a shared lock before it changes any setting, so it leaves a held port as it is.
+    let opened = tokio_serial::new(path.to_string_lossy(), baud).exclusive(false).open_native_async();
+    let port = opened.map_err(|error| match error.kind {
+        tokio_serial::ErrorKind::NoDevice => PortError::Busy,
+        _ => io::Error::from(error).into(),
+    })?;
+    flock(descriptor(&port), FlockOperation::NonBlockingLockExclusive).or(Err(PortError::Busy))?;
+    // What is waiting was meant for an earlier bridge.
+    let _ = tcflush(descriptor(&port), QueueSelector::IFlush);
+    Ok(port)
+}
+
+impl Port {
+    pub async fn open(address: &Address) -> Result<Self, PortError> {
+        Ok(match address {
+            Address::Serial(path, baud) => Self::Serial(open_serial(path, *baud)?),
+            Address::Unix(path) => Self::Unix(UnixStream::connect(path).await?),
+            Address::Tcp(host, port) => {
+                let connected = tokio::time::timeout(CONNECT_TIMEOUT, TcpStream::connect((host.as_str(), *port))).await;
+                let stream = connected.map_err(io::Error::from)??;
+                stream.set_nodelay(true)?;
+                Self::Tcp(stream)
+            }
+        })
+    }
+
+    fn stream(&mut self) -> Pin<&mut dyn Stream> {
+        Pin::new(match self {
+            Self::Serial(stream) => stream as &mut dyn Stream,
+            Self::Tcp(stream) => stream,
+            Self::Unix(stream) => stream,
+        })
+    }
+
+    /// Reads at least one byte. An unplugged adapter gives empty reads for ever, so one counts as the end.
+    pub fn poll_read<'a>(&mut self, context: &mut Context, buffer: &'a mut [u8]) -> Poll<Option<&'a [u8]>> {
+        let mut room = ReadBuf::new(buffer);
+        let len = self.stream().poll_read(context, &mut room).map(|read| read.map_or(0, |()| room.filled().len()));
+        len.map(|len| (len > 0).then_some(&buffer[..len]))
+    }
+
+    /// Writes at least one byte, unless the port has ended.
+    pub fn poll_write(&mut self, context: &mut Context, bytes: &[u8]) -> Poll<Option<usize>> {
+        self.stream().poll_write(context, bytes).map(|written| written.ok().filter(|len| *len > 0))
+    }
+}
+
+trait Stream: AsyncRead + AsyncWrite + Unpin {}
+impl<T: AsyncRead + AsyncWrite + Unpin> Stream for T {}
+
+impl Drop for Port {
+    fn drop(&mut self) {
+        // Closing waits up to 30 s for a halted peer to take what is left.
+        if let Self::Serial(port) = self {
+            let _ = tcflush(descriptor(port), QueueSelector::OFlush);
+        }
+    }
+}

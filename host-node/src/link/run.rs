@@ -1,0 +1,221 @@
+//! Moves bytes between a port and a link's state machine, and reopens the port.
+
+use super::allowance::Allowance;
+use super::console::Console;
+use super::port::Port;
+use super::reporter::Reporter;
+use super::suspend::SuspendWatch;
+use super::{Address, Condition, PortError, RefusedTopic, Report, Rules, Spec};
+use crate::{Bus, Error, Linux, NodeName};
+use orbus_bridge::{ByteLink, Config};
+use std::convert::Infallible;
+use std::fmt;
+use std::future::poll_fn;
+use std::pin::pin;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::task::{Context, Poll};
+use std::time::Duration;
+use tokio::time::{Instant, sleep};
+
+pub(super) type Machine = ByteLink<Linux, Allowance>;
+
+const REOPEN_INTERVAL: Duration = Duration::from_millis(100);
+/// How long the port's last holder may take to exit, as when a bridge is restarted.
+const HANDOVER: Duration = Duration::from_millis(500);
+/// After this many microseconds without a byte, what has come is not the start of a frame.
+const SILENCE: u64 = 250_000;
+/// The most bytes to read or to write at once, so that neither direction keeps the other waiting.
+const TURN: usize = 16 << 10;
+
+/// Something that is worth a line in a log. Its `Display` is safe for a terminal.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Event<'a> {
+    /// The link has come up, or has a new reason for being down.
+    Condition(&'a Report),
+    /// The session has ended though the port is open.
+    Lost,
+    /// This machine has been suspended, or the peer's clock has jumped.
+    ClockJump,
+    /// A topic is refused.
+    Refused(&'a RefusedTopic),
+    /// The link has met a limit or a failure.
+    Problem(&'a str),
+    /// A line that the peer has printed between frames, as it came.
+    Text(&'a str),
+}
+
+impl fmt::Display for Event<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Condition(report) if report.condition == Condition::Up => write!(out, "up, to `{}`", report.peer),
+            Self::Condition(report) => out.write_str(&report.diagnosis),
+            Self::Lost => out.write_str("down: the peer has restarted or fallen silent"),
+            Self::ClockJump => out.write_str("a clock has jumped, as after a suspend: measuring it anew"),
+            Self::Refused(topic) => topic.fmt(out),
+            Self::Problem(problem) => out.write_str(problem),
+            Self::Text(line) => write!(out, "the peer prints {line:?}"),
+        }
+    }
+}
+
+/// One link of this machine's bus. Dropping it takes the peer's topics and demand off the bus.
+pub struct Link {
+    address: Address,
+    machine: Machine,
+    reporter: Reporter,
+    /// The name by which the rules know the peer.
+    peer: Arc<Mutex<NodeName>>,
+    clock: SuspendWatch,
+    console: Console,
+}
+
+/// An open port, and the bytes on their way through it.
+struct Connection {
+    port: Port,
+    incoming: Box<[u8]>,
+    outgoing: Box<[u8]>,
+    unsent: std::ops::Range<usize>,
+    /// When the port will have been silent for long enough to end a line.
+    silent_at: Option<u64>,
+}
+
+impl Link {
+    /// A link that has not opened its port yet.
+    pub fn new(bus: &Bus, spec: Spec, rules: Rules) -> Result<Self, Error> {
+        let baud = if let Address::Serial(_, baud) = spec.address { Some(baud) } else { None };
+        let allowance = Allowance::new(rules);
+        Ok(Self {
+            peer: allowance.peer.clone(),
+            machine: Machine::new(bus, Config { peer: spec.peer.as_deref(), baud, is_large: true }, allowance)?,
+            reporter: Reporter::new(bus, &spec)?,
+            address: spec.address,
+            clock: SuspendWatch::new(),
+            console: Console::default(),
+        })
+    }
+
+    /// Runs the link on a tokio runtime with I/O and time, and reopens its port whenever that has gone.
+    ///
+    /// It fails only at the start, if the port is [`PortError::Busy`] or [`PortError::NotSerial`].
+    /// `notify` must not block. A faulty driver can block the opening of a serial port, so a link
+    /// that must not be held up by another needs a thread of its own.
+    pub async fn run(mut self, mut notify: impl FnMut(Event)) -> Result<Infallible, PortError> {
+        let (started, mut is_starting) = (Instant::now(), true);
+        loop {
+            let error = match Port::open(&self.address).await {
+                Ok(port) => {
+                    self.carry(port, &mut notify).await;
+                    PortError::Closed
+                }
+                Err(PortError::Busy) if is_starting && started.elapsed() < HANDOVER => {
+                    sleep(REOPEN_INTERVAL).await;
+                    continue;
+                }
+                Err(error @ (PortError::Busy | PortError::NotSerial)) if is_starting => return Err(error),
+                Err(error) => error,
+            };
+            is_starting = false;
+            let now = self.now();
+            self.reporter.update(&mut self.machine, Some(&error), now, &mut notify);
+            sleep(REOPEN_INTERVAL).await;
+        }
+    }
+
+    /// The time. All reading of it goes through here, so no byte is handled by a clock from before a suspend.
+    fn now(&mut self) -> u64 {
+        let (now, has_slept) = self.clock.now();
+        if has_slept {
+            self.machine.handle_clock_jump(now);
+        }
+        now
+    }
+
+    /// Runs sessions until the port ends.
+    async fn carry(&mut self, port: Port, notify: &mut impl FnMut(Event)) {
+        let (incoming, outgoing) = (vec![0; TURN].into(), vec![0; TURN].into());
+        let mut connection = Connection { port, incoming, outgoing, unsent: 0..0, silent_at: None };
+        let mut timer = pin!(sleep(Duration::ZERO));
+        poll_fn(|context| {
+            let Some(wait) = self.take_turn(&mut connection, context, notify) else { return Poll::Ready(()) };
+            if wait > 0 {
+                timer.as_mut().reset(Instant::now() + Duration::from_micros(wait));
+            }
+            if wait == 0 || timer.as_mut().poll(context).is_ready() {
+                context.waker().wake_by_ref();
+            }
+            Poll::Pending
+        })
+        .await;
+        self.end_text(notify);
+        let now = self.now();
+        self.machine.restart(now);
+    }
+
+    /// Returns how many microseconds the next turn may wait, or `None` if the port has ended.
+    fn take_turn(
+        &mut self,
+        connection: &mut Connection,
+        context: &mut Context,
+        notify: &mut impl FnMut(Event),
+    ) -> Option<u64> {
+        let has_read = self.receive(connection, context, notify)?;
+        let now = self.now();
+        let is_cut_short = self.transmit(connection, context, now)?;
+        self.reporter.update(&mut self.machine, None, now, notify);
+        if has_read || is_cut_short {
+            return Some(0);
+        }
+        if connection.silent_at.take_if(|at| now >= *at).is_some() {
+            self.end_text(notify);
+        }
+        let wakes_at = self.machine.prepare_to_wait(connection.unsent.is_empty(), context, now);
+        Some(wakes_at.min(connection.silent_at.unwrap_or(u64::MAX)).saturating_sub(now))
+    }
+
+    /// Returns whether anything was read.
+    fn receive(
+        &mut self,
+        connection: &mut Connection,
+        context: &mut Context,
+        notify: &mut impl FnMut(Event),
+    ) -> Option<bool> {
+        let Poll::Ready(read) = connection.port.poll_read(context, &mut connection.incoming) else {
+            return Some(false);
+        };
+        let (bytes, now) = (read?, self.now());
+        self.machine.handle_bytes(bytes, now, |text| self.console.add(text, |line| notify(Event::Text(line))));
+        *self.peer.lock().unwrap_or_else(PoisonError::into_inner) = self.machine.status(now).peer;
+        connection.silent_at = Some(now + SILENCE);
+        Some(true)
+    }
+
+    /// Sends all frames that are due in one write. Returns whether more may be due.
+    fn transmit(&mut self, connection: &mut Connection, context: &mut Context, now: u64) -> Option<bool> {
+        let Connection { port, outgoing, unsent, .. } = connection;
+        let is_backed_up = unsent.start < unsent.end;
+        let has_room = |end: usize| end + Machine::MAX_FRAME <= TURN;
+        if is_backed_up {
+            // A write to a halted peer may never end, and its demand must lapse all the same.
+            self.machine.handle_time(now);
+        } else {
+            *unsent = 0..0;
+            while has_room(unsent.end)
+                && let Some(len) = self.machine.poll_transmit(&mut outgoing[unsent.end..], now)
+            {
+                unsent.end += len;
+            }
+        }
+        while unsent.start < unsent.end {
+            let Poll::Ready(written) = port.poll_write(context, &outgoing[unsent.clone()]) else { return Some(false) };
+            unsent.start += written?;
+        }
+        Some(is_backed_up || !has_room(unsent.end))
+    }
+
+    fn end_text(&mut self, notify: &mut impl FnMut(Event)) {
+        let mut on_line = |line: &str| notify(Event::Text(line));
+        self.machine.handle_silence(|text| self.console.add(text, &mut on_line));
+        self.console.end_line(on_line);
+    }
+}
