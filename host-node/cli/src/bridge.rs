@@ -1,0 +1,65 @@
+//! `orbus bridge`: runs links, each on a thread of its own so that none can stall another.
+
+use crate::log::Log;
+use crate::stop;
+use anyhow::{Context, Result, bail};
+use orbus_host::Bus;
+use orbus_host::link::{Link, Pattern, Rules, Spec};
+use tokio::sync::watch;
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "A PATTERN is [in:|out:][NODE/]TOPIC, with the wildcards * and ?. `in` is towards this machine."
+)]
+pub struct Args {
+    /// [PEER=]serial:PATH[@BAUD], [PEER=]tcp:HOST:PORT or [PEER=]unix:PATH. PEER renames the far node; BAUD is 921600
+    #[arg(value_name = "LINK", required = true)]
+    links: Vec<Spec>,
+    /// Carry only these topics, in the directions that they cover
+    #[arg(long, value_name = "PATTERN", value_delimiter = ',')]
+    allow: Vec<Pattern>,
+    /// Never carry these topics, even if they are allowed
+    #[arg(long, value_name = "PATTERN", value_delimiter = ',')]
+    deny: Vec<Pattern>,
+}
+
+/// Ends all links when one has failed or panicked, so that a bridge never runs with a link silently missing.
+struct StopsAll(watch::Sender<bool>);
+
+impl Drop for StopsAll {
+    fn drop(&mut self) {
+        self.0.send_replace(true);
+    }
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn run_link(bus: &Bus, spec: &Spec, rules: &Rules, log: &Log, stop: StopsAll) -> Result<()> {
+    let link = Link::new(bus, spec.clone(), rules.clone())?;
+    let mut stopped = stop.0.subscribe();
+    tokio::select! {
+        Err(error) = link.run(|event| log.line(format!("{spec}: {event}"))) => Err(error.into()),
+        _ = stopped.wait_for(|is_stopped| *is_stopped) => Ok(()),
+    }
+}
+
+pub fn run(bus: &Bus, Args { links, allow, deny }: Args) -> Result<()> {
+    for (index, link) in links.iter().enumerate() {
+        if let Some(twin) = links[..index].iter().find(|other| link.peer.is_some() && other.peer == link.peer) {
+            bail!("{twin} and {link} give their peers the same name");
+        }
+    }
+    let (rules, log, stop) = (&Rules { allow, deny }, &Log::to(std::io::stderr())?, watch::Sender::new(false));
+    let on_signal = StopsAll(stop.clone());
+    stop::on_signal(&[], || drop(on_signal))?;
+    log.line(format!("bridging the bus {}", bus.folder().display()));
+    std::thread::scope(|scope| {
+        let start = |spec| {
+            let stop = StopsAll(stop.clone());
+            scope.spawn(move || run_link(bus, spec, rules, log, stop).with_context(|| spec.to_string()))
+        };
+        let threads: Vec<_> = links.iter().map(start).collect();
+        threads
+            .into_iter()
+            .try_for_each(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })
+}

@@ -1,0 +1,134 @@
+//! `orbus list`: shows the bus's topics. Looking is not subscribing, so it turns nothing on.
+
+use crate::output::{json_line, note, table};
+use crate::selector::{Meaning, Selector, is_hidden};
+use crate::value::{declared_fields, type_name};
+use orbus_host::{Bus, Instance, Retention};
+use serde::Serialize;
+use std::io::{Write, stdout};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Show only these, with their fields: `sensor_accel`, `sensor_accel1` or `left/sensor_accel`
+    #[arg(value_name = "TOPIC", value_delimiter = ',')]
+    topics: Vec<Selector>,
+    /// Print a JSON array
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct Entry {
+    topic: String,
+    instance: u8,
+    origin: Option<String>,
+    publishers: u32,
+    subscribers: u32,
+    interval_us: Option<u32>,
+    every_sample: bool,
+    batch_latency_us: u32,
+    samples: u64,
+    size: usize,
+    queue: u32,
+    depth: u32,
+    retained: bool,
+    owned: bool,
+    fields: Vec<FieldEntry>,
+}
+
+#[derive(Serialize)]
+struct FieldEntry {
+    name: String,
+    r#type: String,
+    unit: String,
+}
+
+/// Whether a subscriber can expect samples: there is a publisher, or a sample that outlives it.
+pub fn has_source(found: &Instance) -> bool {
+    found.state.publishers > 0 || (found.settings.retention == Retention::Always && found.state.generation > 0)
+}
+
+impl Entry {
+    fn of(found: &Instance) -> Self {
+        let (state, demand) = (found.state, found.state.demand);
+        let fields = declared_fields(found.schema.root()).into_iter().map(|field| FieldEntry {
+            name: field.name().into(),
+            r#type: type_name(field.ty),
+            unit: field.unit().into(),
+        });
+        Self {
+            topic: found.topic.into(),
+            instance: found.instance,
+            origin: found.origin.as_deref().map(String::from),
+            publishers: state.publishers,
+            subscribers: demand.subscribers,
+            interval_us: demand.interval,
+            every_sample: demand.every_sample,
+            batch_latency_us: demand.latency,
+            samples: state.generation,
+            size: found.schema.size(),
+            queue: state.queue,
+            depth: found.depth,
+            retained: found.settings.retention != Retention::None,
+            owned: found.owned,
+            fields: fields.collect(),
+        }
+    }
+
+    /// A node's topic is on the bus under its plain name until someone addresses it.
+    fn is(&self, meaning: &Meaning) -> bool {
+        let addressed = self.origin.as_ref().map(|origin| format!("{origin}/{}", self.topic));
+        meaning.covers(&self.topic, self.instance) || addressed.is_some_and(|name| meaning.covers(&name, self.instance))
+    }
+
+    fn row(&self) -> [String; 8] {
+        let wanted = match self.interval_us {
+            _ if self.every_sample => "all".into(),
+            Some(interval) => format!("{} Hz", (1e9 / f64::from(interval)).round() / 1e3),
+            None => "-".into(),
+        };
+        [
+            self.topic.clone(),
+            self.instance.to_string(),
+            self.origin.clone().unwrap_or("-".into()),
+            self.publishers.to_string(),
+            self.subscribers.to_string(),
+            wanted,
+            self.samples.to_string(),
+            if self.retained { "yes" } else { "no" }.into(),
+        ]
+    }
+}
+
+pub fn run(bus: &Bus, args: Args) -> anyhow::Result<()> {
+    let mut entries = Vec::new();
+    bus.for_each_instance(|found| {
+        // A name that someone once waited for in vain is no topic.
+        if found.origin.is_some() || found.state.demand.subscribers > 0 {
+            entries.push(Entry::of(&found));
+        }
+    })?;
+    let is_there = |meaning: &&Meaning| entries.iter().any(|entry| entry.is(meaning));
+    let meanings: Vec<_> = args.topics.iter().filter_map(|selector| selector.meanings.iter().find(is_there)).collect();
+    let shows_all = args.topics.is_empty();
+    entries.retain(|entry| (shows_all && !is_hidden(&entry.topic)) || meanings.iter().any(|meaning| entry.is(meaning)));
+    entries.sort_by(|a, b| (&a.topic, a.instance).cmp(&(&b.topic, b.instance)));
+
+    let out = &mut stdout().lock();
+    if args.json {
+        return Ok(json_line(out, &entries)?);
+    }
+    if entries.is_empty() {
+        note(format_args!("no {}topics on the bus {}", if shows_all { "" } else { "such " }, bus.folder().display()));
+        return Ok(());
+    }
+    let head = ["TOPIC", "INSTANCE", "ORIGIN", "PUBLISHERS", "SUBSCRIBERS", "WANTED", "SAMPLES", "RETAINED"];
+    table(out, head, entries.iter().map(Entry::row).collect())?;
+    for entry in entries.iter().filter(|entry| !shows_all && entry.origin.is_some()) {
+        writeln!(out, "\n{}[{}], {} bytes", entry.topic, entry.instance, entry.size)?;
+        let row =
+            |field: &FieldEntry| [&field.name, &field.r#type, &field.unit].map(|cell| cell.escape_debug().collect());
+        table(out, ["FIELD", "TYPE", "UNIT"], entry.fields.iter().map(row).collect())?;
+    }
+    Ok(())
+}

@@ -1,0 +1,75 @@
+//! The `orbus` command. `docs/cli.md` is its manual.
+
+mod arguments;
+mod bridge;
+mod demo;
+mod links;
+mod list;
+mod listen;
+mod log;
+mod output;
+mod selector;
+mod sim;
+mod stop;
+mod value;
+
+use clap::{Parser, Subcommand};
+use orbus_host::Bus;
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+/// One publish/subscribe bus for MCUs and Linux.
+#[derive(Parser)]
+#[command(name = "orbus", version, after_help = "New here? Try `orbus demo`.")]
+struct Cli {
+    /// The bus: a name, or its folder if it has a slash [default: default]
+    #[arg(long, global = true, env = "ORBUS_BUS", value_name = "NAME|PATH", display_order = 100)]
+    bus: Option<OsString>,
+    /// Stops when this process, its parent, has gone.
+    #[arg(long, hide = true, value_name = "PID")]
+    stop_with: Option<i32>,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Show a simulated board's IMU as a Linux topic, start to finish
+    Demo(demo::Args),
+    /// Run a simulated board with an IMU behind a pseudo-terminal
+    Sim(sim::Args),
+    /// Join the bus to boards and other machines
+    Bridge(bridge::Args),
+    /// Subscribe to topics and print their samples
+    Listen(listen::Args),
+    /// Show the bus's topics, without turning any on
+    List(list::Args),
+    /// Show how the bus's links are doing
+    Links(links::Args),
+}
+
+fn run(cli: Cli) -> anyhow::Result<()> {
+    cli.stop_with.map(stop::with_parent).transpose()?;
+    let bus = || cli.bus.as_ref().filter(|name| !name.is_empty()).map_or_else(Bus::open, Bus::open_at);
+    match cli.command {
+        Command::Demo(args) => demo::run(args),
+        Command::Sim(args) => sim::run(args),
+        Command::Bridge(args) => bridge::run(&bus()?, args),
+        Command::Listen(args) => listen::run(&bus()?, args),
+        Command::List(args) => list::run(&bus()?, args),
+        Command::Links(args) => links::run(&bus()?, args),
+    }
+}
+
+fn main() -> ExitCode {
+    match run(Cli::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        // Whoever reads the output has seen enough, as `head` does.
+        Err(error) if error.downcast_ref().map(io::Error::kind) == Some(io::ErrorKind::BrokenPipe) => ExitCode::SUCCESS,
+        Err(error) => {
+            let _ = writeln!(io::stderr(), "error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}

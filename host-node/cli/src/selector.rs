@@ -1,0 +1,69 @@
+//! Topics as users name them: `sensor_accel`, `sensor_accel1` and `left/sensor_accel`.
+
+use orbus_core::link::{is_topic_name, split_address, truncated};
+use orbus_host::{Error, MAX_INSTANCES};
+use std::str::FromStr;
+
+/// One way to read a name.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Meaning {
+    pub topic: String,
+    /// `None` is every instance.
+    pub instance: Option<u8>,
+}
+
+impl Meaning {
+    pub fn covers(&self, topic: &str, instance: u8) -> bool {
+        self.topic == topic && self.instance.is_none_or(|own| own == instance)
+    }
+}
+
+/// A name that may end in an instance's number. Only the bus can tell `sensor_pm25` from `sensor_accel1`.
+#[derive(Clone, Debug)]
+pub struct Selector {
+    /// The likeliest first, which is the name as it stands.
+    pub meanings: Vec<Meaning>,
+}
+
+impl FromStr for Selector {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        let numbered = |digits: usize| {
+            let (topic, number) = name.split_at_checked(name.len().checked_sub(digits)?)?;
+            let instance: u8 = number.parse().ok().filter(|instance| *instance < MAX_INSTANCES)?;
+            (instance.to_string() == number).then_some((topic, Some(instance)))
+        };
+        let meanings: Vec<_> = [Some((name, None)), numbered(1), numbered(2)]
+            .into_iter()
+            .flatten()
+            .filter(|(topic, _)| is_topic_name(topic))
+            .map(|(topic, instance)| Meaning { topic: topic.into(), instance })
+            .collect();
+        if meanings.is_empty() { Err(Error::BadName { name: truncated(name) }) } else { Ok(Self { meanings }) }
+    }
+}
+
+/// Whether a topic is the bus's own business, and so is shown only to those who name it.
+pub fn is_hidden(topic: &str) -> bool {
+    split_address(topic).1.starts_with('_')
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn meanings(name: &str) -> Vec<String> {
+        let show = |meaning: &Meaning| format!("{} {:?}", meaning.topic, meaning.instance);
+        name.parse::<Selector>().unwrap().meanings.iter().map(show).collect()
+    }
+
+    #[test]
+    fn trailing_digits_may_be_an_instance() {
+        assert_eq!(meanings("left/accel"), ["left/accel None"]);
+        assert_eq!(meanings("pm25"), ["pm25 None", "pm2 Some(5)", "pm Some(25)"]);
+        assert_eq!(meanings("adc01"), ["adc01 None", "adc0 Some(1)"]);
+        assert_eq!(meanings("adc64"), ["adc64 None", "adc6 Some(4)"]);
+        assert_eq!(meanings("7"), ["7 None"]);
+    }
+}

@@ -1,0 +1,87 @@
+//! `orbus sim`: a board with an IMU, running the real firmware crates in real time behind a pty.
+
+mod clock;
+mod firmware;
+mod pty;
+mod uart;
+
+use crate::log::Log;
+use crate::{arguments, stop};
+use anyhow::{Context as _, Result};
+use clock::BoardClock;
+use orbus_host::link::DEFAULT_BAUD;
+use orbus_mcu::{Clock, StaticBus};
+use orbus_sim::icm42688::Icm42688Model;
+use orbus_sim::motion::{Reading, Recorded, Wobble};
+use pty::Pty;
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::pin::pin;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::task::{Context, Poll};
+use uart::Uart;
+
+/// PX4's `sensor_combined` has no temperature.
+const RECORDED_TEMPERATURE: f32 = 25.0;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Where to link the board's serial port, for `orbus bridge serial:PATH`
+    #[arg(long, value_name = "PATH")]
+    pty: PathBuf,
+    /// The board's node name
+    #[arg(long, value_name = "NODE", default_value = "sim", value_parser = arguments::node_name)]
+    name: String,
+    /// The board's unique id [default: made from its name]
+    #[arg(long, value_name = "N")]
+    id: Option<u64>,
+    /// The speed to which both directions are paced
+    #[arg(long, default_value_t = DEFAULT_BAUD, value_parser = clap::value_parser!(u32).range(50..))]
+    baud: u32,
+    /// Move the IMU as `sensor_combined` of this PX4 log did, in a loop [default: gentle rocking]
+    #[arg(long, value_name = "FILE.ulg")]
+    motion: Option<PathBuf>,
+}
+
+fn recording(path: &Path) -> Result<Recorded> {
+    let records = orbus_ulog::read_imu(File::open(path)?)?.into_iter().map(|record| {
+        (record.timestamp, Reading { accel: record.accel, gyro: record.gyro, temperature: RECORDED_TEMPERATURE })
+    });
+    Recorded::new(records.collect()).context("it has no samples")
+}
+
+pub fn run(args: Args) -> Result<()> {
+    static BUS: StaticBus<{ 128 << 10 }> = StaticBus::new();
+    static IS_STOPPED: AtomicBool = AtomicBool::new(false);
+
+    let read = |path: &Path| recording(path).with_context(|| format!("cannot play {}", path.display()));
+    let recorded = args.motion.as_deref().map(read).transpose()?;
+    stop::on_signal(&[], || IS_STOPPED.store(true, Relaxed))?;
+    let pty = Pty::linked_at(&args.pty).with_context(|| format!("cannot put a port at {}", args.pty.display()))?;
+    let log = Log::to(std::io::stdout())?;
+
+    let (clock, waker) = BoardClock::start();
+    let chip = recorded
+        .map_or_else(|| Icm42688Model::new(clock, Wobble::default()), |motion| Icm42688Model::new(clock, motion));
+    let unique_id = args.id.map_or(args.name.clone().into_bytes(), |id| id.to_le_bytes().into());
+    let bus = BUS.start(&args.name, &unique_id, clock)?;
+    let uart = Uart::new(clock, args.baud);
+    log.line(format!("`{}` is at {}, at {} baud", args.name, args.pty.display(), args.baud));
+    log.line(format!("its clock started at {} µs of this machine's", clock.started_at()));
+    log.line("IMU off".into());
+
+    let (mut firmware, mut rate) = (pin!(firmware::main(&bus, clock, &chip, &uart)), None);
+    // The link's heartbeat wakes the board often enough to notice a stop.
+    while !IS_STOPPED.load(Relaxed) {
+        uart.fill_from(&pty)?;
+        if let Poll::Ready(Err(error)) = firmware.as_mut().poll(&mut Context::from_waker(&waker)) {
+            return Err(error.context("the simulated firmware has failed"));
+        }
+        uart.drain_to(&pty)?;
+        if std::mem::replace(&mut rate, chip.output_rate_hz()) != rate {
+            log.line(rate.map_or("IMU off".into(), |hertz| format!("IMU on at {hertz} Hz")));
+        }
+        pty.wait(uart.can_receive(), clock.take_alarm().saturating_sub(clock.now()))?;
+    }
+    Ok(())
+}

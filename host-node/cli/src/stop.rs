@@ -1,0 +1,29 @@
+//! Ends a command in good order when it is told to.
+
+use rustix::process::{Pid, Signal, getppid, set_parent_process_death_signal};
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::iterator::Signals;
+use std::time::Duration;
+
+/// How long a command may take to tidy up. One that is stuck, as on a full pipe, is then ended by the signal.
+const GRACE: Duration = Duration::from_secs(2);
+
+/// Calls `stop`, on another thread, at Ctrl-C, SIGTERM or one of `more` signals.
+pub fn on_signal(more: &[i32], stop: impl FnOnce() + Send + 'static) -> std::io::Result<()> {
+    let mut signals = Signals::new([SIGINT, SIGTERM].iter().chain(more))?;
+    let wait = move || {
+        if let Some(signal) = signals.forever().next() {
+            stop();
+            std::thread::sleep(GRACE);
+            let _ = signal_hook::low_level::emulate_default_handler(signal);
+        }
+    };
+    std::thread::Builder::new().name("signals".into()).spawn(wait).map(drop)
+}
+
+/// Has this process sent SIGTERM when its parent ends, even if that is killed.
+pub fn with_parent(parent: i32) -> anyhow::Result<()> {
+    set_parent_process_death_signal(Some(Signal::TERM))?;
+    anyhow::ensure!(Pid::as_raw(getppid()) == parent, "process {parent} has ended, or is not this one's parent");
+    Ok(())
+}
