@@ -9,7 +9,7 @@ use core::task::Waker;
 pub use crate::block::{Header, Seat, Shape};
 pub use crate::fault::FaultRecord;
 pub use crate::mailbox::Mailbox;
-pub use crate::sync::{AtomicU32, AtomicWord, Shared, Word};
+pub use crate::sync::{AtomicU32, AtomicWord, Shared, Word, load_bytes, store_bytes};
 pub use crate::wake::{Sleeper, is_overlooked, touch};
 
 /// A reference to the memory of one topic instance.
@@ -37,6 +37,17 @@ pub trait Block: Clone {
     fn mailbox(&self) -> Option<&Mailbox>;
     /// Its fault record, once [`Platform::reserve`] has made room for it.
     fn fault(&self) -> Option<&FaultRecord>;
+
+    /// Copies a sample into its ring. A platform may have a quicker way than word by word.
+    #[inline]
+    fn store_bytes(words: &[AtomicWord], bytes: &[u8]) {
+        store_bytes(words, bytes);
+    }
+    /// Copies a sample out of its ring, while it may be overwritten.
+    #[inline]
+    fn load_bytes(words: &[AtomicWord], bytes: &mut [u8]) {
+        load_bytes(words, bytes);
+    }
 }
 
 /// The parts of a block that most topics never use.
@@ -53,8 +64,17 @@ pub enum Extra {
 pub enum Patience {
     /// Until the holder is plainly frozen.
     Client,
+    /// As long as a publish may wait.
+    Publisher,
     /// Hardly at all: a bridge has other topics to serve, and tries again.
     Bridge,
+}
+
+impl Patience {
+    #[inline]
+    pub(crate) fn of(via: crate::block::Via) -> Self {
+        if via.link == 0 { Self::Client } else { Self::Bridge }
+    }
 }
 
 /// A node's identity.
@@ -92,14 +112,14 @@ pub trait Platform: Clone {
     ) -> Result<R, Error>;
     /// The current block of an instance.
     fn find(&self, name: &str, instance: u8) -> Result<Option<Self::Block>, Error>;
-    /// Makes a zeroed block, lets `prepare` fill its header, and only then lets it be found, in place of any other.
+    /// Makes a zeroed block, lets `prepare` fill it, and only then lets it be found, in place of any other.
     fn create(
         &self,
         name: &str,
         instance: u8,
         schema: Schema,
         shape: Shape,
-        prepare: &dyn Fn(&Header),
+        prepare: &dyn Fn(&Self::Block) -> Result<(), Error>,
     ) -> Result<Self::Block, Error>;
     /// Visits every current block.
     fn each_block(&self, visit: &mut dyn FnMut(&Self::Block)) -> Result<(), Error>;

@@ -24,12 +24,22 @@ impl<'a> Sample<'a> {
     }
 
     #[inline]
-    pub fn store(self, data: &[AtomicWord]) {
+    pub fn store<B: Block>(self, data: &[AtomicWord]) {
         if let Some((time, rest)) = data.split_first_chunk::<LONG>() {
             store_bytes(time, &self.time.to_le_bytes());
-            store_bytes(rest, self.rest);
+            B::store_bytes(rest, self.rest);
         }
     }
+}
+
+/// Hold the writer lock, under which a retired block's samples are copied.
+#[inline]
+fn unless_retired(block: &impl Block, write: impl FnOnce()) -> bool {
+    let is_current = block.header().retired.load(Ordering::Relaxed) == 0;
+    if is_current {
+        write();
+    }
+    is_current
 }
 
 /// The state that a publisher carries from one sample to the next.
@@ -57,7 +67,7 @@ impl Writer {
 
     /// Only the holder of the writer lock may call this. `then` runs before the head passes the sample.
     #[inline]
-    pub fn append(&mut self, block: &impl Block, sample: Sample, via: Via, same_burst: bool, then: impl FnOnce(Word)) {
+    pub fn append<B: Block>(&mut self, block: &B, sample: Sample, via: Via, same_burst: bool, then: impl FnOnce(Word)) {
         let writing = &block.header().writing;
         let published = writing.published.load(Ordering::Relaxed);
         let lost = writing.lost.get().wrapping_add(core::mem::take(&mut self.lost));
@@ -68,17 +78,25 @@ impl Writer {
         self.stalled |= self.time.wrapping_sub(writing.last_time.get()) as i32 <= 0;
         writing.last_time.set(self.time);
         let sequence = published.wrapping_add(START);
-        ring(block).write(sequence, Meta { lost, burst, via }, |data| sample.store(data));
+        ring(block).write(sequence, Meta { lost, burst, via }, |data| sample.store::<B>(data));
         then(sequence);
         writing.published.store(published.wrapping_add(1), Ordering::Release);
     }
 
+    /// False if the block is being replaced, so that the sample belongs in the next one.
     #[inline]
-    pub fn publish<P: Platform>(&mut self, handle: &Handle<P>, sample: Sample, same_burst: bool) -> Result<(), Error> {
+    pub fn publish<P: Platform>(
+        &mut self,
+        handle: &Handle<P>,
+        sample: Sample,
+        same_burst: bool,
+    ) -> Result<bool, Error> {
         if self.needs_clock {
             return self.publish_timed(handle, sample, same_burst);
         }
-        handle.locked(|| self.append(&handle.block, sample, handle.via, same_burst, |_| {}))
+        handle.locked(|| {
+            unless_retired(&handle.block, || self.append(&handle.block, sample, handle.via, same_burst, |_| {}))
+        })
     }
 
     #[inline(never)]
@@ -87,20 +105,21 @@ impl Writer {
         handle: &Handle<P>,
         mut sample: Sample,
         same_burst: bool,
-    ) -> Result<(), Error> {
+    ) -> Result<bool, Error> {
         let (block, now, node) = (&handle.block, handle.platform.now(), self.node);
         if self.expires && sample.time == 0 {
             sample.time = now;
         }
-        handle.locked(|| {
+        let append = || {
             self.append(block, sample, handle.via, same_burst, |sequence| {
                 if block.shape().retains {
                     let stamp = Stamp::succeeding(stored(block).map(|kept| kept.stamp()), node, now);
                     let record = Record { stamp, sequence: low(sequence), writer: handle.seat().epoch.get() };
-                    keep(block, record, handle.via, |data| sample.store(data));
+                    keep(block, record, handle.via, |data| sample.store::<P::Block>(data));
                 }
             });
-        })
+        };
+        handle.locked(|| unless_retired(block, append))
     }
 
     /// Wakes the subscribers that the samples since the last call are due for.
