@@ -99,11 +99,16 @@ impl Display for Value<'_> {
                 items.iter().enumerate().try_for_each(|(index, item)| write!(out, "{}{item}", comma(index)))?;
                 out.write_str("]")
             }
-            Self::Fields(_) if !out.alternate() => write!(out, "{{{self:#}}}"),
-            Self::Fields(fields) => fields.iter().enumerate().try_for_each(|(index, (field, value))| {
-                write!(out, "{}{}: {value}", comma(index), field.name().escape_debug())?;
-                if field.unit().is_empty() { Ok(()) } else { write!(out, " {}", field.unit().escape_debug()) }
-            }),
+            Self::Fields(fields) => {
+                let [open, close] = if out.alternate() { ["", ""] } else { ["{", "}"] };
+                out.write_str(open)?;
+                for (index, (field, value)) in fields.iter().enumerate() {
+                    let (name, unit) = (field.name().escape_debug(), field.unit().escape_debug());
+                    let space = if field.unit().is_empty() { "" } else { " " };
+                    write!(out, "{}{name}: {value}{space}{unit}", comma(index))?;
+                }
+                out.write_str(close)
+            }
         }
     }
 }
