@@ -1,11 +1,12 @@
 //! `orbus list`: shows the bus's topics. Looking is not subscribing, so it turns nothing on.
 
 use crate::output::{json_line, note, table};
-use crate::selector::{Meaning, Selector, is_hidden};
+use crate::selector::{ADDRESSING_TIME, Meaning, Selector, is_hidden};
 use crate::value::{declared_fields, type_name};
-use orbus_host::{Bus, Instance, Retention};
+use orbus_host::{Bus, Error, Instance, Retention};
 use serde::Serialize;
 use std::io::{Write, stdout};
+use std::time::Instant;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -43,11 +44,6 @@ struct FieldEntry {
     unit: String,
 }
 
-/// Whether a subscriber can expect samples: there is a publisher, or a sample that outlives it.
-pub fn has_source(found: &Instance) -> bool {
-    found.state.publishers > 0 || (found.settings.retention == Retention::Always && found.state.generation > 0)
-}
-
 impl Entry {
     fn of(found: &Instance) -> Self {
         let (state, demand) = (found.state, found.state.demand);
@@ -75,12 +71,6 @@ impl Entry {
         }
     }
 
-    /// A node's topic is on the bus under its plain name until someone addresses it.
-    fn is(&self, meaning: &Meaning) -> bool {
-        let addressed = self.origin.as_ref().map(|origin| format!("{origin}/{}", self.topic));
-        meaning.covers(&self.topic, self.instance) || addressed.is_some_and(|name| meaning.covers(&name, self.instance))
-    }
-
     fn row(&self) -> [String; 8] {
         let wanted = match self.interval_us {
             _ if self.every_sample => "all".into(),
@@ -100,18 +90,33 @@ impl Entry {
     }
 }
 
-pub fn run(bus: &Bus, args: Args) -> anyhow::Result<()> {
-    let mut entries = Vec::new();
+/// Links bring an addressed topic once its name is on the bus, which observing it sees to.
+fn fetch_addressed(bus: &Bus, selector: &mut Selector) -> Result<(), Error> {
+    let observe = |meaning: &Meaning| bus.observe(&meaning.topic, meaning.instance.unwrap_or(0));
+    let _observers = selector.meanings.iter().map(observe).collect::<Result<Vec<_>, _>>()?;
+    let started = Instant::now();
+    while !selector.settle(bus)? && started.elapsed() < ADDRESSING_TIME {
+        std::thread::sleep(ADDRESSING_TIME / 20);
+    }
+    Ok(())
+}
+
+pub fn run(bus: &Bus, mut args: Args) -> anyhow::Result<()> {
+    let (shows_all, mut meanings, mut entries) = (args.topics.is_empty(), Vec::new(), Vec::new());
+    for selector in &mut args.topics {
+        if !selector.settle(bus)? && selector.name.contains('/') {
+            fetch_addressed(bus, selector)?;
+        }
+        selector.meanings.iter().try_for_each(|meaning| meaning.on(bus).map(|meaning| meanings.push(meaning)))?;
+    }
     bus.for_each_instance(|found| {
+        let is_named = meanings.iter().any(|meaning| meaning.covers(found.topic, found.instance));
         // A name that someone once waited for in vain is no topic.
-        if found.origin.is_some() || found.state.demand.subscribers > 0 {
+        let is_real = found.origin.is_some() || found.state.demand.subscribers > 0;
+        if is_real && (is_named || (shows_all && !is_hidden(found.topic))) {
             entries.push(Entry::of(&found));
         }
     })?;
-    let is_there = |meaning: &&Meaning| entries.iter().any(|entry| entry.is(meaning));
-    let meanings: Vec<_> = args.topics.iter().filter_map(|selector| selector.meanings.iter().find(is_there)).collect();
-    let shows_all = args.topics.is_empty();
-    entries.retain(|entry| (shows_all && !is_hidden(&entry.topic)) || meanings.iter().any(|meaning| entry.is(meaning)));
     entries.sort_by(|a, b| (&a.topic, a.instance).cmp(&(&b.topic, b.instance)));
 
     let out = &mut stdout().lock();

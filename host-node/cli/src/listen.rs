@@ -1,7 +1,7 @@
 //! `orbus listen`: subscribes to topics and prints their samples.
 
 use crate::output::{json_line, note};
-use crate::selector::{Meaning, Selector, is_hidden};
+use crate::selector::{ADDRESSING_TIME, Selector, is_hidden};
 use crate::value::Value;
 use crate::{arguments, stop};
 use anyhow::Result;
@@ -70,20 +70,6 @@ struct Listener<'a> {
     printed: u64,
 }
 
-/// The instances of a name that have a publisher, or a sample that outlives it.
-fn live_instances(bus: &Bus, meaning: &Meaning) -> Result<Vec<u8>, Error> {
-    let own_prefix = format!("{}/", bus.node_name()?);
-    let meaning =
-        Meaning { topic: meaning.topic.strip_prefix(&own_prefix).unwrap_or(&meaning.topic).into(), ..*meaning };
-    let mut instances = Vec::new();
-    bus.for_each_instance(|found| {
-        if meaning.covers(found.topic, found.instance) && crate::list::has_source(&found) {
-            instances.push(found.instance);
-        }
-    })?;
-    Ok(instances)
-}
-
 impl Listener<'_> {
     /// The instances to subscribe to now. A name keeps all its meanings until one of them is published.
     fn wanted(&mut self) -> Result<Vec<(String, u8)>, Error> {
@@ -96,17 +82,12 @@ impl Listener<'_> {
             })?;
         }
         for selector in &mut self.args.topics {
-            for meaning in selector.meanings.clone() {
-                let live = live_instances(self.bus, &meaning)?;
-                wanted.extend(live.iter().map(|instance| (meaning.topic.clone(), *instance)));
-                if !live.is_empty() {
-                    selector.meanings = vec![meaning];
-                    break;
-                }
+            selector.settle(self.bus)?;
+            for meaning in &selector.meanings {
+                // Subscribing ahead catches a publisher's first sample, and makes links bring an addressed topic.
+                let instances = meaning.live_instances(self.bus)?.into_iter().chain([meaning.instance.unwrap_or(0)]);
+                wanted.extend(instances.map(|instance| (meaning.topic.clone(), instance)));
             }
-            // Subscribing ahead catches a publisher's first sample, and makes links ask for an addressed topic.
-            wanted
-                .extend(selector.meanings.iter().map(|meaning| (meaning.topic.clone(), meaning.instance.unwrap_or(0))));
         }
         Ok(wanted)
     }
@@ -131,14 +112,14 @@ impl Listener<'_> {
         Ok(())
     }
 
-    fn note_awaited(&self, names: &[String]) -> Result<(), Error> {
+    fn note_awaited(&mut self, addressed: bool) -> Result<(), Error> {
         let folder = self.bus.folder().display();
-        for (name, selector) in names.iter().zip(&self.args.topics) {
-            if live_instances(self.bus, &selector.meanings[0])?.is_empty() {
-                note(format_args!("waiting for `{name}` to be published on the bus {folder}"));
+        for selector in self.args.topics.iter_mut().filter(|selector| selector.name.contains('/') == addressed) {
+            if !selector.settle(self.bus)? {
+                note(format_args!("waiting for `{}` to be published on the bus {folder}", selector.name));
             }
         }
-        if self.feeds.is_empty() {
+        if self.feeds.is_empty() && !addressed {
             note(format_args!("waiting for any topic to be published on the bus {folder}"));
         }
         Ok(())
@@ -179,18 +160,22 @@ impl Listener<'_> {
 
     async fn listen(&mut self) -> Result<()> {
         let mut watcher = self.bus.observe("_listen", 0)?;
-        let names: Vec<_> = self.args.topics.iter().map(|selector| selector.meanings[0].topic.clone()).collect();
         let mut seen = self.bus.changes();
         self.follow_bus()?;
-        self.note_awaited(&names)?;
+        self.note_awaited(false)?;
+        let mut addressed_by = Some(self.bus.now() + ADDRESSING_TIME.as_micros() as u64);
         while !self.is_done() {
             poll_fn(|context| {
                 let is_ready = self.feeds.values_mut().any(|feed| feed.subscriber.poll_ready(context).is_ready());
-                if is_ready { Poll::Ready(()) } else { watcher.poll_bus_change(seen, None, context) }
+                let is_due = is_ready || addressed_by.is_some_and(|time| self.bus.now() >= time);
+                if is_due { Poll::Ready(()) } else { watcher.poll_bus_change(seen, addressed_by, context) }
             })
             .await;
             if std::mem::replace(&mut seen, self.bus.changes()) != seen {
                 self.follow_bus()?;
+            }
+            if addressed_by.take_if(|time| self.bus.now() >= *time).is_some() {
+                self.note_awaited(true)?;
             }
             self.print_waiting()?;
             self.out.flush()?;

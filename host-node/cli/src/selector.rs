@@ -1,8 +1,12 @@
 //! Topics as users name them: `sensor_accel`, `sensor_accel1` and `left/sensor_accel`.
 
 use orbus_core::link::{is_topic_name, split_address, truncated};
-use orbus_host::{Error, MAX_INSTANCES};
+use orbus_host::{Bus, Error, Instance, MAX_INSTANCES, Retention};
 use std::str::FromStr;
+use std::time::Duration;
+
+/// How long links may take to bring a topic that is addressed to a node, which they do only when asked.
+pub const ADDRESSING_TIME: Duration = Duration::from_millis(300);
 
 /// One way to read a name.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -16,13 +20,50 @@ impl Meaning {
     pub fn covers(&self, topic: &str, instance: u8) -> bool {
         self.topic == topic && self.instance.is_none_or(|own| own == instance)
     }
+
+    /// The same, as the bus has it: what is addressed to this machine is there under its plain name.
+    pub fn on(&self, bus: &Bus) -> Result<Self, Error> {
+        let topic = match split_address(&self.topic) {
+            (Some(node), topic) if node == bus.node_name()? => topic,
+            _ => &self.topic,
+        };
+        Ok(Self { topic: topic.into(), instance: self.instance })
+    }
+
+    /// Its instances that have a publisher, or a sample that outlives it.
+    pub fn live_instances(&self, bus: &Bus) -> Result<Vec<u8>, Error> {
+        let is_live = |Instance { state, settings, .. }: &Instance| {
+            state.publishers > 0 || (settings.retention == Retention::Always && state.generation > 0)
+        };
+        let (meaning, mut instances) = (self.on(bus)?, Vec::new());
+        bus.for_each_instance(|found| {
+            if meaning.covers(found.topic, found.instance) && is_live(&found) {
+                instances.push(found.instance);
+            }
+        })?;
+        Ok(instances)
+    }
 }
 
 /// A name that may end in an instance's number. Only the bus can tell `sensor_pm25` from `sensor_accel1`.
 #[derive(Clone, Debug)]
 pub struct Selector {
+    pub name: String,
     /// The likeliest first, which is the name as it stands.
     pub meanings: Vec<Meaning>,
+}
+
+impl Selector {
+    /// Keeps only the likeliest meaning that is published. Returns false, and keeps all, if none is.
+    pub fn settle(&mut self, bus: &Bus) -> Result<bool, Error> {
+        for meaning in self.meanings.clone() {
+            if !meaning.live_instances(bus)?.is_empty() {
+                self.meanings = vec![meaning];
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
 }
 
 impl FromStr for Selector {
@@ -40,7 +81,11 @@ impl FromStr for Selector {
             .filter(|(topic, _)| is_topic_name(topic))
             .map(|(topic, instance)| Meaning { topic: topic.into(), instance })
             .collect();
-        if meanings.is_empty() { Err(Error::BadName { name: truncated(name) }) } else { Ok(Self { meanings }) }
+        if meanings.is_empty() {
+            Err(Error::BadName { name: truncated(name) })
+        } else {
+            Ok(Self { name: name.into(), meanings })
+        }
     }
 }
 
