@@ -1,0 +1,15 @@
+//! The `orbus` command, as real processes on ptys and sockets. Each test has a bus of its own.
+
+mod demo;
+mod diagnoses;
+mod imu;
+mod input;
+mod messages;
+mod overload;
+mod ports;
+mod printing;
+mod process;
+mod relay;
+mod restarts;
+mod rig;
+mod topics;
