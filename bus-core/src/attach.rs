@@ -316,8 +316,13 @@ impl<P: Platform> Directory<'_, P> {
         }
         header.set_origin(origin);
         header.set_settings(settings);
-        header.set_node(&truncated(attachment.node));
         let (now, (started, starter)) = (self.platform.now().max(1), header.started());
+        // Links offer a topic under this name, so what comes back over one must not rename this node's own.
+        let is_own = Census::among(block, &|via| via.link == 0).publishers > 0;
+        let is_copy = attachment.demand.subscribers == 0 && started != 0;
+        if attachment.via.link == 0 || origin.is_some() || !(is_own || is_copy) {
+            header.set_node(&truncated(attachment.node));
+        }
         if started == 0 || starter.link != 0 || now.wrapping_sub(started) > ONE_START {
             header.started_from.set(low(header.head()));
             header.started_via.set(attachment.via.to_byte().into());
