@@ -134,6 +134,7 @@ impl<P: Platform> Export<P> {
     }
 
     fn mark_ambiguity(&mut self, platform: &P, is_ambiguous: bool) {
+        self.may_catch_up &= !is_ambiguous;
         if !is_ambiguous {
             self.ambiguity = None;
         } else if self.ambiguity.is_none() {
@@ -152,6 +153,7 @@ impl<P: Platform> Export<P> {
     /// Handles any answer but a stream.
     pub fn handle_pause(&mut self, wants_schema: bool, refusal: Option<(Cause, &str)>) {
         (self.is_answered, self.outflow) = (true, None);
+        self.may_catch_up &= refusal.is_none();
         self.refusal = refusal.map(|(cause, field)| (cause, truncated(field)));
         if wants_schema {
             (self.owes_schema, self.offer) = (true, Delivery::Due);

@@ -44,7 +44,7 @@ impl Handshake {
         self.peer_session = hello.session;
         let comes_up = echoes_us && !self.is_up;
         self.is_up |= echoes_us;
-        if is_new || (echoes_us && !hello.is_up) {
+        if is_new || !echoes_us || !hello.is_up {
             self.due = Some(now);
         } else if self.is_up {
             self.due = None;

@@ -57,6 +57,8 @@ pub struct Outflow<P: Platform> {
     row_cost: usize,
     /// The bytes that it has had, for sharing the link fairly.
     pub served: u64,
+    /// When it last had a turn, which decides among streams that have waited for the splitter.
+    pub served_at: u64,
 }
 
 /// When a stream next has something to send.
@@ -95,6 +97,7 @@ impl<P: Platform> Outflow<P> {
             is_ready: false,
             row_cost: 16,
             served: 0,
+            served_at: 0,
             tap,
         }
     }

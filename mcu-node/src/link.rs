@@ -54,6 +54,13 @@ impl Link {
         self.with(|machine, _| machine.for_each_refused(look));
     }
 
+    /// Tells it that the clock has stood still, as in a sleep that stops its timer. Call it before the link runs again.
+    ///
+    /// The link notices a long stop by itself, but may convert a few times wrongly until then.
+    pub fn handle_clock_jump(&self) {
+        self.with(|machine, now| machine.handle_clock_jump(now));
+    }
+
     /// Runs the link. Errors of the port are lost bytes to it, which it repairs.
     pub async fn run(&self, receiver: impl Read, transmitter: impl Write) -> Infallible {
         // Both halves are polled at every wake-up, the transmitter second, so it sees what has just arrived.

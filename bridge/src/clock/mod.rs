@@ -16,6 +16,8 @@ const FIRST_SPAN: u64 = 20_000;
 const EAGER_INTERVAL: u64 = 2_000;
 /// Probes are also the heartbeat.
 const SLOWEST_INTERVAL: u64 = 125_000;
+/// A link whose quickest probes differ by less than this many microseconds needs few of them.
+const LITTLE_SCATTER: i64 = 25;
 /// Until this age the drift may still be far off.
 const YOUTH: u64 = 2_000_000;
 /// A frame's time is known only modulo four seconds, so an older one cannot be trusted.
@@ -53,7 +55,8 @@ impl Clock {
 
     /// When to send the next probe, if one takes `wire_time` on the wire.
     pub fn probe_due(&self, wire_time: u64) -> u64 {
-        let settled = (self.sent_at.saturating_sub(self.began) / 256).max(10_000).max(40 * wire_time);
+        let leisure = if self.estimate.scatter < LITTLE_SCATTER { 8 } else { 1 };
+        let settled = leisure * (self.sent_at.saturating_sub(self.began) / 1024).max(5_000).max(20 * wire_time);
         let is_eager = (!self.is_measured || self.peer_is_eager) && self.sent_at < self.began + YOUTH;
         self.sent_at
             + if is_eager {
@@ -101,7 +104,7 @@ impl Clock {
         self.fitted_at = now;
         // A little ahead, so that no time that has been converted lies in the new piece.
         let ahead = now + u64::from(self.uncertainty()) + self.tolerance(now);
-        let span = (age / 8).clamp(100_000, 1_000_000) as u32;
+        let span = (age / 16).clamp(100_000, 1_000_000) as u32;
         self.mapping.steer(ahead.wrapping_add(self.estimate.offset_at(ahead)), ahead, self.estimate.drift, span);
         fits && !has_jumped
     }

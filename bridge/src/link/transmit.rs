@@ -231,7 +231,8 @@ fn send_samples<P: Platform, R: Resources>(
     }
     while outbox.writer.len() + MIN_ROOM <= outbox.target || outbox.is_blank() {
         let ready = exports.entries().filter(|export| export.outflow.as_ref().is_some_and(|outflow| outflow.is_ready));
-        let Some(export) = ready.min_by_key(|export| export.outflow.as_ref().map(|outflow| outflow.served)) else {
+        let Some(export) = ready.min_by_key(|export| export.outflow.as_ref().map(|flow| (flow.served, flow.served_at)))
+        else {
             break;
         };
         let (channel, size, before) = (export.channel.number, export.block.shape().size, outbox.writer.len());
@@ -252,6 +253,7 @@ fn send_samples<P: Platform, R: Resources>(
             None => continue,
         }
         session.served = outflow.served;
+        outflow.served_at = now;
         outflow.served += (outbox.writer.len() - before) as u64;
         export.note_lending();
     }

@@ -56,8 +56,12 @@ impl Cable {
         let (end, far) = (&self.0[side], &self.0[1 - side]);
         let link = Link::new(&bus, config).unwrap_or_else(|error| panic!("`{}` has no link: {error}", end.node.name()));
         let link = end.link.borrow_mut().insert(Rc::new(link)).clone();
+        let (clock, mut awake_since) = (end.node.clock(), end.node.clock().runs_from());
         loop {
             let restart = poll_fn(|context| {
+                if std::mem::replace(&mut awake_since, clock.runs_from()) != clock.runs_from() && config.is_large {
+                    link.handle_clock_jump();
+                }
                 end.task.set(Some(context.waker().clone()));
                 if end.must_restart.take() { Poll::Ready(()) } else { Poll::Pending }
             });

@@ -66,6 +66,11 @@ impl VirtualClock {
         self.runs_from.store(true_time, Relaxed);
     }
 
+    /// The true time at which it started, or last went on after a stop.
+    pub(super) fn runs_from(&self) -> u64 {
+        self.runs_from.load(Relaxed)
+    }
+
     /// The true time in microseconds, for a test to compare timestamps with.
     pub fn true_time(&self) -> u64 {
         self.timeline.now()

@@ -191,7 +191,7 @@ impl Node {
         self.0.halted_until.set(until.max(self.0.halted_until.get()));
     }
 
-    /// Halts its tasks and its clock, as a suspend does on Linux.
+    /// Halts its tasks and its clock, as a suspend does. Like Linux, a host then tells its links, and an MCU does not.
     pub fn suspend(&self, time: Duration) {
         self.freeze(time);
         self.clock().stop_until(self.0.halted_until.get());

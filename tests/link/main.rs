@@ -1,0 +1,8 @@
+//! Links under restarts, noise and overload, in seeded simulation.
+
+mod clocks;
+mod noise;
+mod overload;
+mod restarts;
+mod rig;
+mod routes;
