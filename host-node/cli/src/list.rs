@@ -1,0 +1,139 @@
+//! `orbus list`: shows the bus's topics. Looking is not subscribing, so it turns nothing on.
+
+use crate::output::{json_line, note, table};
+use crate::selector::{ADDRESSING_TIME, Meaning, Selector, is_hidden};
+use crate::value::{declared_fields, type_name};
+use orbus_host::{Bus, Error, Instance, Retention};
+use serde::Serialize;
+use std::io::{Write, stdout};
+use std::time::Instant;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Show only these, with their fields: `sensor_accel`, `sensor_accel1` or `left/sensor_accel`
+    #[arg(value_name = "TOPIC", value_delimiter = ',')]
+    topics: Vec<Selector>,
+    /// Print a JSON array
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct Entry {
+    topic: String,
+    instance: u8,
+    origin: Option<String>,
+    publishers: u32,
+    subscribers: u32,
+    interval_us: Option<u32>,
+    every_sample: bool,
+    batch_latency_us: u32,
+    samples: u64,
+    size: usize,
+    queue: u32,
+    depth: u32,
+    retained: bool,
+    owned: bool,
+    fields: Vec<FieldEntry>,
+}
+
+#[derive(Serialize)]
+struct FieldEntry {
+    name: String,
+    r#type: String,
+    unit: String,
+}
+
+impl Entry {
+    fn of(found: &Instance) -> Self {
+        let (state, demand) = (found.state, found.state.demand);
+        let fields = declared_fields(found.schema.root()).into_iter().map(|field| FieldEntry {
+            name: field.name().into(),
+            r#type: type_name(field.ty),
+            unit: field.unit().into(),
+        });
+        Self {
+            topic: found.topic.into(),
+            instance: found.instance,
+            origin: found.origin.as_deref().map(String::from),
+            publishers: state.publishers,
+            subscribers: demand.subscribers,
+            interval_us: demand.interval,
+            every_sample: demand.every_sample,
+            batch_latency_us: demand.latency,
+            samples: state.generation,
+            size: found.schema.size(),
+            queue: state.queue,
+            depth: found.depth,
+            retained: found.settings.retention != Retention::None,
+            owned: found.owned,
+            fields: fields.collect(),
+        }
+    }
+
+    fn row(&self) -> [String; 8] {
+        let wanted = match self.interval_us {
+            _ if self.every_sample => "all".into(),
+            Some(interval) => format!("{} Hz", (1e9 / f64::from(interval)).round() / 1e3),
+            None => "-".into(),
+        };
+        [
+            self.topic.clone(),
+            self.instance.to_string(),
+            self.origin.clone().unwrap_or("-".into()),
+            self.publishers.to_string(),
+            self.subscribers.to_string(),
+            wanted,
+            self.samples.to_string(),
+            if self.retained { "yes" } else { "no" }.into(),
+        ]
+    }
+}
+
+/// Links bring an addressed topic once its name is on the bus, which observing it sees to.
+fn fetch_addressed(bus: &Bus, selector: &mut Selector) -> Result<(), Error> {
+    let observe = |meaning: &Meaning| bus.observe(&meaning.topic, meaning.instance.unwrap_or(0));
+    let _observers = selector.meanings.iter().map(observe).collect::<Result<Vec<_>, _>>()?;
+    let started = Instant::now();
+    while !selector.settle(bus)? && started.elapsed() < ADDRESSING_TIME {
+        std::thread::sleep(ADDRESSING_TIME / 20);
+    }
+    Ok(())
+}
+
+pub fn run(bus: &Bus, mut args: Args) -> anyhow::Result<()> {
+    let (shows_all, mut meanings, mut entries) = (args.topics.is_empty(), Vec::new(), Vec::new());
+    for selector in &mut args.topics {
+        if !selector.settle(bus)? && selector.name.contains('/') {
+            fetch_addressed(bus, selector)?;
+        }
+        selector.meanings.iter().try_for_each(|meaning| meaning.on(bus).map(|meaning| meanings.push(meaning)))?;
+    }
+    bus.for_each_instance(|found| {
+        let is_named = meanings.iter().any(|meaning| meaning.covers(found.topic, found.instance));
+        // A name that someone once waited for in vain is no topic.
+        let is_real = found.origin.is_some() || found.state.demand.subscribers > 0;
+        if is_real && (is_named || (shows_all && !is_hidden(found.topic))) {
+            entries.push(Entry::of(&found));
+        }
+    })?;
+    entries.sort_by(|a, b| (&a.topic, a.instance).cmp(&(&b.topic, b.instance)));
+
+    let out = &mut stdout().lock();
+    if args.json {
+        return Ok(json_line(out, &entries)?);
+    }
+    if entries.is_empty() {
+        note(format_args!("no {}topics on the bus {}", if shows_all { "" } else { "such " }, bus.folder().display()));
+        return Ok(());
+    }
+    let head = ["TOPIC", "INSTANCE", "ORIGIN", "PUBLISHERS", "SUBSCRIBERS", "WANTED", "SAMPLES", "RETAINED"];
+    table(out, head, entries.iter().map(Entry::row).collect())?;
+    for entry in entries.iter().filter(|entry| !shows_all && entry.origin.is_some()) {
+        writeln!(out, "\n{}[{}], {} bytes", entry.topic, entry.instance, entry.size)?;
+        let row =
+            |field: &FieldEntry| [&field.name, &field.r#type, &field.unit].map(|cell| cell.escape_debug().collect());
+        table(out, ["FIELD", "TYPE", "UNIT"], entry.fields.iter().map(row).collect())?;
+    }
+    Ok(())
+}
