@@ -109,7 +109,8 @@ impl Survey {
 
 /// A large node has too many names for the filter, so it lists those that small nodes must relay to it.
 fn is_sought(block: &impl Block, link: u8) -> bool {
-    split_address(block.name()).0.is_some() || Census::among(block, &|via| via.link != link).demand.subscribers > 0
+    let Census { demand, is_observed, .. } = Census::among(block, &|via| via.link != link);
+    split_address(block.name()).0.is_some() || demand.subscribers > 0 || is_observed
 }
 
 /// Differs when a side does.

@@ -160,7 +160,7 @@ pub fn attach_to<P: Platform>(platform: &P, block: &P::Block, attachment: &Attac
     // The head is read before anyone can see the demand, so that no sample published for it is passed over.
     let handle = Handle::new(platform.clone(), block.clone(), id, attachment.via, header.head());
     seat.set_role(role);
-    if role != Role::Observer {
+    if role != Role::Observer || attachment.via.link == 0 {
         touch(platform, block);
     }
     Ok(handle)

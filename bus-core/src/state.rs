@@ -102,6 +102,8 @@ pub struct Census {
     pub answers: bool,
     /// Whether any depends on the block's definition.
     pub pinned: bool,
+    /// Whether a client of this node observes it, and so may make a request.
+    pub is_observed: bool,
 }
 
 impl Census {
@@ -117,6 +119,7 @@ impl Census {
             let Some(role) = seat.role().filter(|_| counts(seat.via())) else { continue };
             let count = seat.count.get();
             census.pinned |= !seat.has(Seat::ADAPTS) && count > 0;
+            census.is_observed |= role == Role::Observer && seat.via().link == 0;
             if role == Role::Publisher {
                 census.publishers = census.publishers.saturating_add(count);
                 census.answers |= count > 0 && seat.has(Seat::ANSWERS);

@@ -6,3 +6,4 @@ mod overload;
 mod restarts;
 mod rig;
 mod routes;
+mod trees;

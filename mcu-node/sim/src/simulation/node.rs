@@ -197,9 +197,14 @@ impl Node {
         self.clock().stop_until(self.0.halted_until.get());
     }
 
+    /// Whether it has power.
+    pub fn is_on(&self) -> bool {
+        self.0.is_on.get()
+    }
+
     /// Whether it has power and is not halted.
     pub fn is_running(&self) -> bool {
-        self.0.is_on.get() && self.resumes_at().is_none()
+        self.is_on() && self.resumes_at().is_none()
     }
 
     pub(super) fn resumes_at(&self) -> Option<u64> {
