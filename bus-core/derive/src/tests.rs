@@ -2,7 +2,7 @@
 
 #[track_caller]
 fn assert_refused(is_message: bool, source: &str, reason: &str) {
-    let error = crate::expand(&syn::parse_str(source).unwrap(), is_message).err().expect(source).to_string();
+    let error = crate::expand(&syn::parse_str(source).unwrap(), is_message).expect_err(source).to_string();
     assert!(error.contains(reason), "{source}: {error}");
 }
 
