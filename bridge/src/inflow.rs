@@ -96,21 +96,28 @@ impl Inflow {
         let stamp = stamp.map(|stamp| Stamp { id: stamp.id, rank: stamp.rank, at: clock.approximate(stamp.at, now) });
         let told = mark.told.wrapping_sub(self.position.mark.told);
         let missed = told.saturating_sub((rows.len() / size) as u32);
-        let is_written = match (kind, stamp) {
-            (DataKind::Live, _) => import.write(rows, missed, stamp.map(|stamp| (stamp, clock.uncertainty())), now),
+        let (missed, mark) = match (kind, stamp) {
+            (DataKind::Live, _) => {
+                if !import.write(rows, missed, stamp.map(|stamp| (stamp, clock.uncertainty())), now) {
+                    return self.retry();
+                }
+                (missed, mark)
+            }
             (_, Some(stamp)) if data.count == 1 => {
-                rows.is_empty() || import.replay(rows, stamp, clock.uncertainty(), now)
+                // Without repair the sample itself may be among those that never came, and is then no longer missed.
+                let is_news = kind == DataKind::Replay || told > 0;
+                let replayed = if rows.is_empty() {
+                    Some(false)
+                } else {
+                    import.replay(rows, stamp, is_news, clock.uncertainty(), now)
+                };
+                let Some(is_delivered) = replayed else { return self.retry() };
+                let is_recovered = is_delivered && kind == DataKind::Correction;
+                (0, Mark { told: self.position.mark.told.wrapping_add(is_recovered.into()), ..self.position.mark })
             }
             _ => return Arrival::Malformed,
         };
-        if !is_written {
-            return self.retry();
-        }
-        (self.serial, self.is_open) = (self.serial.wrapping_add(1), true);
-        if kind == DataKind::Replay {
-            return Arrival::Written { missed: 0, stamp };
-        }
-        self.position.mark = mark;
+        (self.serial, self.is_open, self.position.mark) = (self.serial.wrapping_add(1), true, mark);
         Arrival::Written { missed, stamp }
     }
 }

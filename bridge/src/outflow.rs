@@ -211,7 +211,9 @@ impl<P: Platform> Outflow<P> {
     fn read(&mut self, rows: &mut [u8], now: u64) -> Option<Batch> {
         let size = self.tap.block().shape().size;
         if let Some(kept) = self.unshared_retained() {
-            let batch = Batch { kind: DataKind::Replay, count: 1, mark: self.mark, stamp: Some(kept.stamp()) };
+            let kind =
+                if self.tap.has_told_of(&kept, self.mark.slots) { DataKind::Correction } else { DataKind::Replay };
+            let batch = Batch { kind, count: 1, mark: self.mark, stamp: Some(kept.stamp()) };
             return kept.copy_to(rows.get_mut(..size)?).then_some(batch);
         }
         let count = self.tap.read(rows, now);

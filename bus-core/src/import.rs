@@ -3,10 +3,10 @@
 use crate::block::{Scales, Seat, Via};
 use crate::handle::{Handle, extends};
 use crate::platform::{Block, Patience, Platform};
-use crate::retained::{Record, Stamp, keep, kept, stored, withhold};
+use crate::retained::{Entry, Record, Stamp, keep, kept, stored, withhold};
 use crate::ring::low;
 use crate::state::Census;
-use crate::sync::{AtomicWord, Word, copy_words};
+use crate::sync::{Word, copy_words};
 use crate::writer::{Sample, Writer};
 use crate::{Error, Refusal, Request, Ticket};
 
@@ -72,10 +72,10 @@ impl<P: Platform> Import<P> {
                     left -= 1;
                     this.append(sample, via, now, |handle, sequence| {
                         if let Some((stamp, uncertainty)) = stamp.filter(|_| left == 0)
-                            && let Verdict::Adopt(stamp) | Verdict::Confirm(stamp, _) =
+                            && let Verdict::Adopt(stamp) | Verdict::Restore(stamp) | Verdict::Confirm(stamp, _) =
                                 judge(handle, stamp, uncertainty, now)
                         {
-                            retain(handle, stamp, low(sequence), |data| sample.store::<P::Block>(data));
+                            retain(handle, stamp, (Entry::Live, low(sequence)), sample);
                         }
                     });
                 }
@@ -89,23 +89,32 @@ impl<P: Platform> Import<P> {
         true
     }
 
-    /// Offers the far side's retained sample. Subscribers get it unless they have had it or a younger one.
+    /// Offers the far side's retained sample. If it `is_news`, subscribers get it unless they have had it or a
+    /// younger one.
     ///
-    /// Returns false if another writer does not let go.
-    pub fn replay(&mut self, sample: &[u8], stamp: Stamp, uncertainty: u32, now: u64) -> bool {
+    /// Returns whether they do, or `None` if another writer does not let go.
+    pub fn replay(&mut self, sample: &[u8], stamp: Stamp, is_news: bool, uncertainty: u32, now: u64) -> Option<bool> {
         let sample = Sample::new(sample);
-        let done = self.locked(|this| match judge(&this.handle, stamp, uncertainty, now) {
-            Verdict::Lose => {}
-            Verdict::Confirm(stamp, sequence) => {
-                retain(&this.handle, stamp, sequence, |data| sample.store::<P::Block>(data))
+        let is_delivered = self.locked(|this| {
+            match judge(&this.handle, stamp, uncertainty, now) {
+                Verdict::Adopt(stamp) if is_news => {
+                    // Other links replay it in their turn, so they must not also take it for a new sample.
+                    this.append(sample, Via { private: true, ..this.via }, now, |handle, sequence| {
+                        retain(handle, stamp, (Entry::Replayed, low(sequence)), sample);
+                    });
+                    return true;
+                }
+                Verdict::Adopt(stamp) | Verdict::Restore(stamp) => {
+                    let newest = low(this.block.header().head().wrapping_sub(1));
+                    retain(&this.handle, stamp, (Entry::Corrected, newest), sample);
+                }
+                Verdict::Confirm(stamp, place) => retain(&this.handle, stamp, place, sample),
+                Verdict::Lose => {}
             }
-            // Other links replay it in their turn, so they must not also take it for a new sample.
-            Verdict::Adopt(stamp) => this.append(sample, Via { private: true, ..this.via }, now, |handle, sequence| {
-                retain(handle, stamp, low(sequence), |data| sample.store::<P::Block>(data));
-            }),
+            false
         });
         self.touch();
-        done.is_some()
+        is_delivered
     }
 
     /// Stops delivering the retained sample, if this link brought it.
@@ -136,13 +145,16 @@ impl<P: Platform> Import<P> {
 enum Verdict {
     /// The sample is new here, and the youngest.
     Adopt(Stamp),
+    /// It is older than a sample that subscribers have had, but that one is no longer retained.
+    Restore(Stamp),
     /// It is the one stored already, at this place in the ring.
-    Confirm(Stamp, u32),
+    Confirm(Stamp, (Entry, u32)),
     Lose,
 }
 
-fn retain<P: Platform>(handle: &Handle<P>, stamp: Stamp, sequence: u32, fill: impl FnOnce(&[AtomicWord])) {
-    keep(&handle.block, Record { stamp, sequence, writer: handle.seat().epoch.get() }, handle.via, fill);
+fn retain<P: Platform>(handle: &Handle<P>, stamp: Stamp, (entry, sequence): (Entry, u32), sample: Sample) {
+    let record = Record { stamp, entry, sequence, writer: handle.seat().epoch.get() };
+    keep(&handle.block, record, handle.via, |data| sample.store::<P::Block>(data));
 }
 
 /// Compares an offered sample with the retained one, whose rank it raises if that wins. Hold the writer lock.
@@ -150,7 +162,10 @@ fn judge<P: Platform>(handle: &Handle<P>, offered: Stamp, uncertainty: u32, now:
     let block = &handle.block;
     let Some(held) = kept(block) else {
         return match stored(block) {
-            Some(old) if old.stamp().id == offered.id => Verdict::Confirm(offered, old.record.sequence),
+            Some(old) if old.stamp().id == offered.id => {
+                Verdict::Confirm(offered, (old.record.entry, old.record.sequence))
+            }
+            Some(old) if !old.stamp().contest(offered, now, uncertainty).0 => Verdict::Restore(offered),
             _ => Verdict::Adopt(offered),
         };
     };

@@ -48,10 +48,22 @@ impl Stamp {
     }
 }
 
+/// How a sample came to be the retained one.
+#[derive(Clone, Copy, PartialEq, orbus_derive::Field)]
+pub(crate) enum Entry {
+    /// It was published here, or came as part of a link's stream.
+    Live,
+    /// It was published earlier, and a link put it into the ring as news.
+    Replayed,
+    /// Subscribers had been told of it or a younger one, so it took no slot.
+    Corrected,
+}
+
 #[derive(Clone, Copy, orbus_derive::Field)]
 pub(crate) struct Record {
     pub stamp: Stamp,
-    /// Where the ring has the same sample.
+    pub entry: Entry,
+    /// Where the ring has the same sample, or else the ring's newest slot at the time.
     pub sequence: u32,
     /// The epoch of the handle that wrote it.
     pub writer: u32,
@@ -78,6 +90,11 @@ impl Kept<'_> {
     pub fn copy_to(&self, sample: &mut [u8]) -> bool {
         self.slot.copy_to(sample);
         self.slot.is_intact()
+    }
+
+    /// Whether the ring has it under this sequence number.
+    pub(crate) fn is_at(&self, sequence: Word) -> bool {
+        self.record.sequence == low(sequence) && self.record.entry != Entry::Corrected
     }
 
     /// Whether it was published before the sample with this sequence number.

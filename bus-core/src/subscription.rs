@@ -5,7 +5,7 @@ use crate::handle::{Handle, extends};
 use crate::platform::{Block, Blocking, Platform, ring};
 use crate::reader::{Reader, Source};
 use crate::retained::{is_publishing, is_withheld, kept};
-use crate::ring::{Slot, low};
+use crate::ring::Slot;
 use crate::schema::Schema;
 use crate::thinner::Thinner;
 use crate::topic::micros;
@@ -81,7 +81,7 @@ impl<P: Platform> Subscription<P> {
     fn start(&mut self) {
         let (handle, previous) = (&self.handle, self.handle.start.wrapping_sub(1));
         // Reading the retained sample from the ring keeps it first, however many follow it.
-        match kept(&handle.block).filter(|kept| kept.record.sequence == low(previous)) {
+        match kept(&handle.block).filter(|kept| kept.is_at(previous)) {
             Some(kept) => {
                 self.reader.start_with(Self::source(handle, 0), previous);
                 self.is_new = false;

@@ -3,7 +3,7 @@
 use crate::handle::{Handle, extends};
 use crate::platform::{Block, Platform, ring};
 use crate::reader::{Excluded, Mark, Reader, Source};
-use crate::retained::{Kept, kept};
+use crate::retained::{Entry, Kept, kept};
 use crate::ring::{ahead, low, widen};
 use crate::thinner::Thinner;
 use crate::{Demand, MAX_QUEUE, Retention};
@@ -76,8 +76,7 @@ impl<P: Platform> Tap<P> {
         let source = source(&self.handle, now);
         let mut after_last = self.reader;
         let mut count = 0;
-        let retained_at =
-            self.reader.retained.then(|| kept(&self.handle.block)).flatten().map(|kept| kept.record.sequence);
+        let retained = self.reader.retained.then(|| kept(&self.handle.block)).flatten();
         for row in rows.chunks_exact_mut(self.handle.block.shape().size.max(1)) {
             if !self.reader.read(source, &mut |slot| slot.copy_to(row)) {
                 break;
@@ -89,7 +88,7 @@ impl<P: Platform> Tap<P> {
             }
             (after_last, count) = (self.reader, count + 1);
             // Only a batch's last sample can carry the stamp.
-            if retained_at == Some(low(self.reader.cursor.wrapping_sub(1))) {
+            if retained.is_some_and(|kept| kept.is_at(self.reader.cursor.wrapping_sub(1))) {
                 break;
             }
         }
@@ -139,8 +138,13 @@ impl<P: Platform> Tap<P> {
     pub fn passed_retained(&self) -> Option<(Kept<'_>, bool)> {
         let is_visible = |kept: &Kept| if self.via.private { kept.via.link == 0 } else { !kept.via.private };
         let kept = self.reader.retained.then(|| kept(&self.block))?.filter(is_visible)?;
-        kept.precedes(self.reader.cursor)
-            .then_some((kept, kept.record.sequence == low(self.reader.cursor.wrapping_sub(1))))
+        kept.precedes(self.reader.cursor).then_some((kept, kept.is_at(self.reader.cursor.wrapping_sub(1))))
+    }
+
+    /// Whether the link's far side has had its chance of this retained sample within the last `slots` slots.
+    pub fn has_told_of(&self, kept: &Kept, slots: u32) -> bool {
+        let is_news = kept.record.entry == Entry::Replayed && kept.via.link != self.via.link;
+        !is_news && low(self.reader.cursor).wrapping_sub(kept.record.sequence) <= slots
     }
 
     /// Has `waker` woken by the next sample that is due. Compare [`Tap::head`] afterwards.

@@ -4,7 +4,7 @@ use crate::block::Via;
 use crate::handle::Handle;
 use crate::message::Field;
 use crate::platform::{Block, Platform, ring};
-use crate::retained::{Record, Stamp, keep, stored};
+use crate::retained::{Entry, Record, Stamp, keep, stored};
 use crate::ring::{LONG, Meta, START, low};
 use crate::sync::{AtomicWord, Ordering, Word, store_bytes};
 use crate::wake::wake_readers;
@@ -114,7 +114,8 @@ impl Writer {
             self.append(block, sample, handle.via, same_burst, |sequence| {
                 if block.shape().retains {
                     let stamp = Stamp::succeeding(stored(block).map(|kept| kept.stamp()), node, now);
-                    let record = Record { stamp, sequence: low(sequence), writer: handle.seat().epoch.get() };
+                    let (sequence, writer) = (low(sequence), handle.seat().epoch.get());
+                    let record = Record { stamp, entry: Entry::Live, sequence, writer };
                     keep(block, record, handle.via, |data| sample.store::<P::Block>(data));
                 }
             });

@@ -259,6 +259,8 @@ pub enum DataKind {
     Replay,
     /// No rows: the sender knows of a loss, and waits for a new run.
     Halted,
+    /// The retained sample, which this stream has sent, reported missed or brought from the receiver.
+    Correction,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -64,7 +64,7 @@ draws! {
     &'static [u8] => prop_oneof![vec(any::<u8>(), 0..4), vec(any::<u8>(), 0..260)].prop_map(|bytes| &*bytes.leak());
     Standing => select(&[Standing::Settling, Standing::Carrying, Standing::Held]);
     Cause => select(&[Cause::Mismatch, Cause::Taken, Cause::Ambiguous, Cause::Full, Cause::Other]);
-    DataKind => select(&[DataKind::Live, DataKind::Replay, DataKind::Halted]);
+    DataKind => select(&[DataKind::Live, DataKind::Replay, DataKind::Halted, DataKind::Correction]);
     Answer<'static> => prop_oneof![
         Just(Answer::Idle),
         Just(Answer::Schema),

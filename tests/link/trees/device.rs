@@ -40,7 +40,7 @@ impl Device {
         let have_run = Rc::new(RefCell::new(BTreeSet::new()));
         for (place, branch) in case.branches.iter().enumerate() {
             let board = if branch.is_large { Board::host } else { Board::mcu }(&format!("n{place}"));
-            let node = sim.add(board.arena::<{ 48 << 10 }>().drift_ppm(branch.drift_ppm));
+            let node = sim.add(board.arena::<{ 96 << 10 }>().drift_ppm(branch.drift_ppm));
             let have_run = have_run.clone();
             node.on_boot(async move |bus, _| {
                 let ran =
