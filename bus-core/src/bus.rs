@@ -5,10 +5,12 @@ use crate::block::Role;
 use crate::name::{full_name, split_address, truncated};
 use crate::platform::{Block, Platform};
 use crate::schema::Schema;
+use crate::topic::micros;
 use crate::{
     Definition, Error, Handle, Instance, MAX_INSTANCES, Message, NodeName, Publisher, RawPublisher, RawSubscriber,
     State, Subscriber, Topic,
 };
+use core::time::Duration;
 
 /// The local bus of one node. Publishers and subscribers may start in any order.
 #[derive(Clone, Copy)]
@@ -83,6 +85,15 @@ impl<P: Platform> Bus<P> {
     /// Subscribes to a topic of any type, which need not exist yet.
     pub fn subscribe_raw(&self, name: &str, instance: u8) -> Result<RawSubscriber<P>, Error> {
         attach(&self.0, &Attachment::any_type(name, instance, Role::Subscriber)).map(RawSubscriber::new)
+    }
+
+    /// [`Bus::subscribe_raw`] with an interval from the start, so that no sensor runs faster until one is set.
+    pub fn subscribe_raw_every(&self, name: &str, instance: u8, interval: Duration) -> Result<RawSubscriber<P>, Error> {
+        let mut attachment = Attachment::any_type(name, instance, Role::Subscriber);
+        attachment.demand.interval = Some(micros(interval)).filter(|interval| *interval > 0);
+        attachment.demand.every_sample = interval.is_zero();
+        let mut subscriber = RawSubscriber::new(attach(&self.0, &attachment)?);
+        subscriber.set_interval(interval).map(|()| subscriber)
     }
 
     /// A handle for state and requests that is no subscriber, and so turns nothing on.
