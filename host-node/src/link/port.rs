@@ -3,6 +3,7 @@
 
 use super::Address;
 use rustix::fs::{FlockOperation, flock};
+use rustix::net::sockopt::set_tcp_user_timeout;
 use rustix::termios::{QueueSelector, tcflush};
 use std::io::{self, ErrorKind};
 use std::os::fd::{AsRawFd, BorrowedFd};
@@ -15,8 +16,8 @@ use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::{TcpStream, UnixStream};
 use tokio_serial::{SerialPortBuilderExt, SerialStream};
 
-/// The kernel would try a host that is off for minutes, ever less often.
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);
+/// For connecting and for sending. The kernel would try a host that is off for minutes, ever less often.
+const TCP_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// Why a link has no open port.
 #[derive(Debug, thiserror::Error)]
@@ -67,6 +68,8 @@ fn open_serial(path: &Path, baud: u32) -> Result<SerialStream, PortError> {
     let opened = tokio_serial::new(path.to_string_lossy(), baud).exclusive(false).open_native_async();
     let port = opened.map_err(|error| match error.kind {
         tokio_serial::ErrorKind::NoDevice => PortError::Busy,
+        // This is how it passes on ENOTTY.
+        _ if error.description == "Not a typewriter" => PortError::NotSerial,
         _ => io::Error::from(error).into(),
     })?;
     flock(descriptor(&port), FlockOperation::NonBlockingLockExclusive).or(Err(PortError::Busy))?;
@@ -81,9 +84,10 @@ impl Port {
             Address::Serial(path, baud) => Self::Serial(open_serial(path, *baud)?),
             Address::Unix(path) => Self::Unix(UnixStream::connect(path).await?),
             Address::Tcp(host, port) => {
-                let connected = tokio::time::timeout(CONNECT_TIMEOUT, TcpStream::connect((host.as_str(), *port))).await;
+                let connected = tokio::time::timeout(TCP_TIMEOUT, TcpStream::connect((host.as_str(), *port))).await;
                 let stream = connected.map_err(io::Error::from)??;
                 stream.set_nodelay(true)?;
+                set_tcp_user_timeout(&stream, TCP_TIMEOUT.as_millis() as u32).map_err(io::Error::from)?;
                 Self::Tcp(stream)
             }
         })

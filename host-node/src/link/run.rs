@@ -137,13 +137,17 @@ impl Link {
         let mut connection = Connection { port, incoming, outgoing, unsent: 0..0, silent_at: None };
         let mut timer = pin!(sleep(Duration::ZERO));
         poll_fn(|context| {
-            let Some(wait) = self.take_turn(&mut connection, context, notify) else { return Poll::Ready(()) };
-            if wait > 0 {
-                timer.as_mut().reset(Instant::now() + Duration::from_micros(wait));
+            // A read is followed by a turn that finds nothing more. Yielding in between would cost a system call.
+            for _ in 0..2 {
+                let Some(wait) = self.take_turn(&mut connection, context, notify) else { return Poll::Ready(()) };
+                if wait > 0 {
+                    timer.as_mut().reset(Instant::now() + Duration::from_micros(wait));
+                    if timer.as_mut().poll(context).is_pending() {
+                        return Poll::Pending;
+                    }
+                }
             }
-            if wait == 0 || timer.as_mut().poll(context).is_ready() {
-                context.waker().wake_by_ref();
-            }
+            context.waker().wake_by_ref();
             Poll::Pending
         })
         .await;
