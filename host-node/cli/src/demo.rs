@@ -134,11 +134,13 @@ impl Stage<'_> {
         }
     }
 
-    fn await_topic(&self) -> Result<()> {
+    fn await_topics(&self) -> Result<()> {
         let bus = orbus_host::Bus::open_at(self.folder.join("bus"))?;
-        let mut accel = bus.observe("sensor_accel", 0)?;
-        while !accel.has_publisher() {
-            accel.state_change(PATIENCE).context("awaiting `sensor_accel`")?;
+        for topic in ["sensor_accel", "sensor_gyro"] {
+            let mut handle = bus.observe(topic, 0)?;
+            while !handle.has_publisher() {
+                handle.state_change(PATIENCE).with_context(|| format!("awaiting `{topic}`"))?;
+            }
         }
         Ok(())
     }
@@ -176,7 +178,7 @@ impl Stage<'_> {
         say!("\n2. A bridge joins it to this machine's bus. Its topics appear, and the IMU stays off.");
         self.start("bridge", "serial:port")?;
         self.await_line("bridge", "up, to")?;
-        self.await_topic()?;
+        self.await_topics()?;
         self.show("list")?;
 
         let [slow, fast] = RATES;

@@ -95,8 +95,8 @@ impl Listener<'_> {
     fn follow_bus(&mut self) -> Result<(), Error> {
         for key in self.wanted()? {
             if !self.feeds.contains_key(&key) {
-                let mut subscriber = self.bus.subscribe_raw(&key.0, key.1)?;
-                subscriber.set_interval(self.args.interval.unwrap_or_default())?;
+                let interval = self.args.interval.unwrap_or_default();
+                let mut subscriber = self.bus.subscribe_raw_every(&key.0, key.1, interval)?;
                 subscriber.set_batch_latency(Duration::from_micros(self.args.batch.into()))?;
                 subscriber.set_backlog(MAX_QUEUE)?;
                 self.feeds.insert(key, Feed { subscriber, missed_before: 0 });

@@ -9,7 +9,7 @@ use crate::log::Log;
 use crate::{arguments, stop};
 use anyhow::{Context as _, Result};
 use clock::BoardClock;
-use orbus_host::link::DEFAULT_BAUD;
+use orbus_host::link::{Address, DEFAULT_BAUD};
 use orbus_mcu::{Clock, StaticBus};
 use orbus_sim::icm42688::Icm42688Model;
 use orbus_sim::motion::{Reading, Recorded, Wobble};
@@ -66,7 +66,8 @@ pub fn run(args: Args) -> Result<()> {
     let unique_id = args.id.map_or(args.name.clone().into_bytes(), |id| id.to_le_bytes().into());
     let bus = BUS.start(&args.name, &unique_id, clock)?;
     let uart = Uart::new(clock, args.baud);
-    log.line(format!("`{}` is at {}, at {} baud", args.name, args.pty.display(), args.baud));
+    let port = Address::Serial(args.pty, args.baud);
+    log.line(format!("board `{}` is running: join it with `orbus bridge {port}`", args.name));
     log.line(format!("its clock started at {} µs of this machine's", clock.started_at()));
     log.line("IMU off".into());
 

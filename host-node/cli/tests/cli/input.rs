@@ -12,6 +12,7 @@ fn bad_input_fails_with_its_cause() {
         ("bridge ttyUSB0", "serial:PATH[@BAUD]"),
         ("bridge serial:port@fast", "\"fast\" is not a baud rate"),
         ("bridge serial:notes", "not a serial port"),
+        ("bridge serial:/dev/null", "not a serial port"),
         ("bridge a=serial:one a=serial:two", "the same name"),
         ("bridge serial:port --deny sensor_.*", "[in:|out:][NODE/]TOPIC"),
         ("listen ../up", "not a topic name"),

@@ -56,6 +56,7 @@ impl Rig {
     /// A simulator and its bridge, once the board's topics are on the bus.
     pub fn board(&self) -> (Process, Process) {
         let processes = (self.sim("--pty port"), self.start("bridge serial:port"));
+        self.await_topic("sensor_accel");
         self.await_topic("sensor_gyro");
         processes
     }

@@ -1,7 +1,7 @@
 //! Which topics cross a link, and under what names.
 
 use crate::messages::{Number, PING, PONG, Ping, retain};
-use crate::process::{PATIENCE, await_that};
+use crate::process::{PATIENCE, await_some, await_that};
 use crate::relay::{bridge_buses, frame};
 use crate::rig::Rig;
 use orbus_host::{Message, Publisher, Topic};
@@ -21,7 +21,7 @@ fn the_boards_own_topic_is_listed_and_printed_from_its_schema() {
     let sample = rig.run("listen battery -n 1 --json").stdout.json().remove(0);
     assert_eq!(sample["data"]["state"], "Discharging");
     assert!((12.5..=12.6).contains(&sample["data"]["voltage"].as_f64().unwrap()), "{sample}");
-    assert_eq!(rig.topics(), ["battery", "noise", "pong", "sensor_accel", "sensor_gyro"]);
+    await_that("all its topics", || rig.topics() == ["battery", "noise", "pong", "sensor_accel", "sensor_gyro"]);
     let battery = rig.array("list battery").remove(0);
     assert_eq!([&battery["instance"], &battery["publishers"], &battery["subscribers"]], [0, 1, 0]);
     assert_eq!(battery["origin"], "sim");
@@ -56,8 +56,8 @@ fn what_is_addressed_to_one_board_reaches_it_alone() {
         assert_eq!(pongs[board].recv_timeout(PATIENCE).unwrap().sequence, sequence);
     }
     assert_eq!(rig.array("list right/battery")[0]["origin"], "right");
-    let battery = rig.array("list battery").remove(0);
-    assert_eq!(battery["publishers"], 2);
+    let battery =
+        await_some("both batteries", || rig.array("list battery").pop().filter(|entry| entry["publishers"] == 2));
     assert!(battery["origin"] == "left" || battery["origin"] == "right", "{battery}");
 }
 
