@@ -23,7 +23,14 @@ pub struct Branch {
     pub parent: usize,
     pub is_large: bool,
     pub drift_ppm: i32,
-    pub wire: Wire,
+    /// The baud rate, and the jitter and the period of bursts in milliseconds.
+    pub wire: (u32, u64, u64),
+}
+
+impl Branch {
+    pub fn wire(&self) -> Wire {
+        Wire::uart(self.wire.0).jitter(ms(self.wire.1)).bursts(ms(self.wire.2))
+    }
 }
 
 /// Trouble that a link should outlast.
@@ -62,13 +69,8 @@ pub struct Case {
 
 fn branch() -> impl Strategy<Value = Branch> {
     let wire = (select(&[921_600, 115_200, 3_000_000][..]), select(&[0, 2][..]), select(&[0, 0, 16][..]));
-    let wire = wire.prop_map(|(baud, jitter, burst)| Wire::uart(baud).jitter(ms(jitter)).bursts(ms(burst)));
-    (0..4usize, any::<bool>(), -100..=100, wire).prop_map(|(parent, is_large, drift_ppm, wire)| Branch {
-        parent,
-        is_large,
-        drift_ppm,
-        wire,
-    })
+    (0..4usize, any::<bool>(), -100..=100, wire)
+        .prop_map(|(parent, is_large, drift_ppm, wire)| Branch { parent, is_large, drift_ppm, wire })
 }
 
 fn trouble(longest_freeze: u64) -> impl Strategy<Value = Trouble> {

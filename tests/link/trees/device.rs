@@ -48,8 +48,8 @@ impl Device {
                 echo(bus, service(place), ran).await.unwrap();
             });
             if let Some(parent) = branch.parent.checked_rem(place).map(|parent| nodes[parent].clone()) {
-                let cable = sim.connect(&parent, &node, branch.wire);
-                edges.push(Edge { cable, ends: [parent, node.clone()], wire: branch.wire });
+                let cable = sim.connect(&parent, &node, branch.wire());
+                edges.push(Edge { cable, ends: [parent, node.clone()], wire: branch.wire() });
             }
             nodes.push(node);
         }

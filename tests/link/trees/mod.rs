@@ -96,8 +96,9 @@ impl Device {
         if sessions(self) != sessions_before {
             return false;
         }
-        for (before, after) in before.iter().zip(self.counts_after_a_last_word()) {
-            assert_eq!(after.1 - before.1, after.0 - before.0, "received + missed, and published");
+        let unthinned = self.sinks.iter().filter(|sink| sink.demand.every_sample);
+        for ((before, after), sink) in before.iter().zip(self.counts_after_a_last_word()).zip(unthinned) {
+            assert_eq!(after.1 - before.1, after.0 - before.0, "received + missed, and published, on n{}", sink.node);
         }
         true
     }
@@ -138,6 +139,6 @@ fn every_tree_keeps_the_contract() {
         held.set(held.get() + u32::from(run(&case)));
         Ok(())
     });
-    outcome.unwrap_or_else(|failure| panic!("{}", format!("{failure:?}").replace("), (", "),\n(")));
+    outcome.unwrap_or_else(|failure| panic!("{failure:?}"));
     assert!(held.get() > cases * 3 / 4, "links held in only {} of {cases} cases", held.get());
 }
