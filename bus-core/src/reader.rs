@@ -158,6 +158,10 @@ impl Reader {
                 return None;
             };
             if behind == 0 {
+                // All that the link has written lies behind, whatever was overwritten before it could be counted.
+                if !self.jumped {
+                    self.own = self.excluded.own_total;
+                }
                 return None;
             }
             let newest_only = self.takes_newest || (self.backlog == 1 && self.thinner.interval == 0);

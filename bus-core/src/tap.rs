@@ -5,6 +5,8 @@ use crate::platform::{Block, Platform, ring};
 use crate::reader::{Excluded, Mark, Reader, Source};
 use crate::retained::{Entry, Kept, kept};
 use crate::ring::{ahead, low, widen};
+use crate::state::Census;
+use crate::sync::Word;
 use crate::thinner::Thinner;
 use crate::{Demand, MAX_QUEUE, Retention};
 use core::task::Waker;
@@ -30,7 +32,15 @@ impl<P: Platform> Tap<P> {
         reader.excluded = Excluded { via: handle.via, own_total: 0 };
         let started = widen(handle.block.header().started_from.get(), handle.start);
         let is_past = ahead(handle.start, started).is_some();
-        reader.start_at(source(&handle, 0), if from_start && is_past { started } else { handle.start });
+        let first = if from_start && is_past { started } else { handle.start };
+        let oldest = handle.block.header().head().wrapping_sub(Word::from(handle.block.shape().depth));
+        let is_two_way = Census::among(&handle.block, &|via| via.link == handle.via.link).publishers > 0;
+        // What is overwritten may have come over this link, so it cannot be reported as missed there.
+        if is_two_way && ahead(oldest, first).is_some() {
+            reader.start_with(source(&handle, 0), oldest);
+        } else {
+            reader.start_at(source(&handle, 0), first);
+        }
         reader.count_own_as_written(source(&handle, 0));
         let mut tap = Self { handle, reader, checkpoint: reader };
         tap.adopt(tap.seat().demand());
