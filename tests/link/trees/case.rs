@@ -69,8 +69,12 @@ pub struct Case {
 
 fn branch() -> impl Strategy<Value = Branch> {
     let wire = (select(&[921_600, 115_200, 3_000_000][..]), select(&[0, 2][..]), select(&[0, 0, 16][..]));
-    (0..4usize, any::<bool>(), -100..=100, wire)
-        .prop_map(|(parent, is_large, drift_ppm, wire)| Branch { parent, is_large, drift_ppm, wire })
+    (0..4usize, any::<bool>(), -100..=100, wire).prop_map(|(parent, is_large, drift_ppm, wire)| Branch {
+        parent,
+        is_large,
+        drift_ppm,
+        wire,
+    })
 }
 
 fn trouble(longest_freeze: u64) -> impl Strategy<Value = Trouble> {

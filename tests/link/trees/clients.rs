@@ -144,8 +144,9 @@ fn listen<T: Labelled>(
             assert!(previous < Some(label.number), "{name}: {label:?} after {previous:?}, at {} µs", clock.true_time());
             received += 1;
             heard.told = received + subscriber.missed();
-            let age = clock.true_time() - label.true_time;
-            heard.largest_time_error = heard.largest_time_error.max((timestamp + age).abs_diff(clock.now()));
+            // A sample from before this node's boot has the earliest time that there is.
+            let published_at = clock.now().saturating_sub(clock.true_time() - label.true_time);
+            heard.largest_time_error = heard.largest_time_error.max(timestamp.abs_diff(published_at));
         }
         Poll::Pending
     }));
