@@ -20,7 +20,7 @@ fn helpers(rig: &Rig) -> usize {
 
 #[test]
 fn it_tells_its_story_and_leaves_nothing_behind() {
-    let rig = Rig::new();
+    let rig = Rig::alone();
     let text = start_demo(&rig, 1).succeeds().stdout.text();
     let story = [
         "IMU off",

@@ -54,7 +54,7 @@ fn assert_follows(listener: &Process, motion: &impl Motion, boot_time: u64) {
 
 #[test]
 fn one_listener_gets_1_khz_of_both_sensors_while_another_gets_its_own_50_hz() {
-    let rig = Rig::new();
+    let rig = Rig::alone();
     let (sim, _bridge) = rig.board();
     let fast = rig.start("listen sensor_accel,sensor_gyro -r 1000 -n 6000 --json");
     sim.stdout.await_last("IMU on at 1000 Hz");
@@ -73,7 +73,7 @@ fn one_listener_gets_1_khz_of_both_sensors_while_another_gets_its_own_50_hz() {
 }
 
 fn assert_is_read_back(log: &Path, seconds: u32) {
-    let rig = Rig::new();
+    let rig = Rig::alone();
     std::fs::copy(log, rig.path("motion.ulg")).unwrap();
     let (sim, _bridge) = (rig.sim("--pty port --motion motion.ulg"), rig.start("bridge serial:port"));
     let listener = rig.start(&format!("listen sensor_accel,sensor_gyro -n {} --json", 2000 * seconds));

@@ -38,7 +38,7 @@ fn bad_input_fails_with_its_cause() {
 
 #[test]
 fn the_bus_option_prevails_over_the_environment_before_or_after_the_command() {
-    let (rig, other) = (Rig::new(), Rig::new());
+    let (rig, other) = Rig::pair();
     let _publisher = retain(&other.bus, "elsewhere", 0, 1);
     std::os::unix::fs::symlink(other.bus.folder(), rig.path("other")).unwrap();
     assert!(rig.topics().is_empty());

@@ -21,7 +21,7 @@ fn sleep_until(time: Instant) {
 
 #[test]
 fn commands_and_requests_get_through_within_100_ms() {
-    let rig = Rig::new();
+    let rig = Rig::alone();
     let (mut pongs, mut noise) = (rig.bus.subscribe(PONG).unwrap(), rig.bus.subscribe(NOISE).unwrap());
     let (mut pings, mut ballast) = (rig.bus.advertise(PING).unwrap(), rig.bus.advertise(BALLAST).unwrap());
     let mut imu = rig.bus.observe("sensor_accel", 0).unwrap();

@@ -5,6 +5,7 @@ use crate::relay::{accept_tcp, accept_unix, frame, join, open_port};
 use crate::rig::Rig;
 use orbus_host::link::{Condition, Event, Link, Rules};
 use orbus_host::sensors::SENSOR_ACCEL;
+use orbus_protocol::body::Header;
 use std::io::Write;
 use std::net::TcpListener;
 use std::process::Stdio;
@@ -28,7 +29,7 @@ fn a_missing_device_is_awaited_without_spinning_and_reopened_by_its_path() {
 
 #[test]
 fn a_port_that_another_bridge_holds_is_refused_and_left_alone() {
-    let (rig, other) = (Rig::new(), Rig::new());
+    let (rig, other) = Rig::pair();
     let _board = rig.board();
     std::os::unix::fs::symlink(rig.path("port"), other.path("alias")).unwrap();
     let mut second = other.start("bridge serial:alias@9600");
@@ -42,7 +43,7 @@ fn a_port_that_another_bridge_holds_is_refused_and_left_alone() {
 
 #[test]
 fn a_bridge_that_was_waiting_for_a_port_takes_it_when_its_holder_ends() {
-    let (rig, other) = (Rig::new(), Rig::new());
+    let (rig, other) = Rig::pair();
     let ((_sim, first), _second) = (rig.board(), other.start("bridge serial:alias"));
     other.await_state("serial:alias", "no_port");
     std::os::unix::fs::symlink(rig.path("port"), other.path("alias")).unwrap();
@@ -53,7 +54,7 @@ fn a_bridge_that_was_waiting_for_a_port_takes_it_when_its_holder_ends() {
 
 #[test]
 fn text_between_frames_is_logged_escaped_and_costs_no_sample() {
-    let rig = Rig::new();
+    let rig = Rig::alone();
     let (_sim, bridge) = (rig.sim("--pty port"), rig.start("bridge unix:socket"));
     let mut pieces = [&b"boot "[..], b"\x1b[31mok\r\n", b"", b"", b""].into_iter().cycle();
     join(open_port(&rig, "port"), accept_unix(&rig, "socket"), move |body| {
@@ -81,15 +82,17 @@ fn a_log_that_nobody_reads_does_not_stall_a_link() {
 
 #[test]
 fn a_tcp_link_repairs_damage_and_connects_again() {
-    let (rig, server) = (Rig::new(), TcpListener::bind("127.0.0.1:0").unwrap());
+    let (rig, server) = (Rig::alone(), TcpListener::bind("127.0.0.1:0").unwrap());
     let _bridge = rig.start(&format!("bridge board=tcp:{}", server.local_addr().unwrap()));
     accept_tcp(&server).write_all(b"goodbye").unwrap();
 
     let (_sim, mut count) = (rig.sim("--pty port"), 0);
     join(open_port(&rig, "port"), accept_tcp(&server), move |body| {
         let mut bytes = frame(body);
-        count += 1;
-        bytes[3] ^= if count % 50 == 0 { 0x80 } else { 0 };
+        count += u32::from(Header::split(body).unwrap().0.is_numbered);
+        if count == 30 {
+            (count, bytes[3]) = (0, !bytes[3]);
+        }
         bytes
     });
     let lines = rig.run("listen board/sensor_accel -n 1000 --json").stdout.json();

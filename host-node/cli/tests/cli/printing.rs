@@ -54,7 +54,7 @@ fn everything() -> Everything {
 
 #[test]
 fn a_type_that_only_the_peer_knows_is_printed_safely() {
-    let (far, near) = (Rig::new(), Rig::new());
+    let (far, near) = Rig::pair();
     let _publisher = far.bus.advertise(Topic::new("all").retained()).unwrap().with_initial(&everything()).unwrap();
     let _bridges = bridge_buses(&far, &near, frame);
     assert_eq!(

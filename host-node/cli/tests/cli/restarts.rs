@@ -22,7 +22,7 @@ fn setting(name: &str, default: u64) -> u64 {
 #[test]
 fn data_is_back_within_a_second_of_each_kill() {
     const COMMANDS: [&str; 2] = ["sim --pty port", "bridge serial:port"];
-    let (rig, mut random) = (Rig::new(), SmallRng::seed_from_u64(setting("ORBUS_TEST_SEED", 4)));
+    let (rig, mut random) = (Rig::alone(), SmallRng::seed_from_u64(setting("ORBUS_TEST_SEED", 4)));
     let mut accel = rig.bus.subscribe(SENSOR_ACCEL).unwrap();
     accel.set_backlog(MAX_QUEUE).unwrap();
     let mut processes = COMMANDS.map(|line| rig.start(line));
@@ -92,7 +92,7 @@ fn two_boards_with_one_name_are_never_swapped() {
 
 #[test]
 fn a_frozen_board_stalls_no_other_link_and_comes_back() {
-    let rig = Rig::new();
+    let rig = Rig::alone();
     let sims = [rig.sim("--pty a --name frozen"), rig.sim("--pty b --name lively")];
     let _bridge = rig.start("bridge serial:a serial:b serial:absent");
     let [mut frozen, mut lively] = ["frozen", "lively"].map(|node| rig.bus.subscribe(SENSOR_ACCEL.on(node)).unwrap());

@@ -3,19 +3,37 @@
 use crate::process::{Process, await_some, await_that};
 use orbus_host::Bus;
 use serde_json::Value;
+use std::any::Any;
 use std::path::PathBuf;
 use std::process::Command;
+use std::sync::RwLock;
 use tempfile::TempDir;
+
+static MACHINE: RwLock<()> = RwLock::new(());
 
 pub struct Rig {
     pub bus: Bus,
     folder: TempDir,
+    _turn: Box<dyn Any>,
 }
 
 impl Rig {
     pub fn new() -> Self {
+        Self::holding(MACHINE.read())
+    }
+
+    /// For a test of real time, which a board that is starved by the other tests would fail.
+    pub fn alone() -> Self {
+        Self::holding(MACHINE.write())
+    }
+
+    pub fn pair() -> (Self, Self) {
+        (Self::new(), Self::holding(()))
+    }
+
+    fn holding(turn: impl Any) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        Self { bus: Bus::open_at(folder.path().join("bus")).unwrap(), folder }
+        Self { bus: Bus::open_at(folder.path().join("bus")).unwrap(), folder, _turn: Box::new(turn) }
     }
 
     pub fn path(&self, name: &str) -> PathBuf {

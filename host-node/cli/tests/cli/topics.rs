@@ -30,7 +30,7 @@ fn the_boards_own_topic_is_listed_and_printed_from_its_schema() {
 
 #[test]
 fn a_topic_published_on_linux_reaches_the_board() {
-    let rig = Rig::new();
+    let rig = Rig::alone();
     let mut pongs = rig.bus.subscribe(PONG).unwrap();
     let _board = rig.board();
     let mut pings = heard(&rig, PING);
@@ -89,7 +89,7 @@ fn a_peer_cannot_choose_a_path_or_reach_the_terminal_through_a_name() {
         b"cut\0short000",
         b"_link_report",
     ];
-    let (far, near) = (Rig::new(), Rig::new());
+    let (far, near) = Rig::pair();
     let decoy = |index| format!("decoy-name-{index}");
     let _publishers: Vec<_> = (0..HOSTILE.len()).map(|index| retain(&far.bus, &decoy(index), 0, 1)).collect();
     let [bridge, _far] = bridge_buses(&far, &near, move |body| {
@@ -121,7 +121,7 @@ fn a_peer_cannot_make_the_host_hold_more_than_the_budget() {
         timestamp: u64,
         pixels: [u8; 4096],
     }
-    let (far, near) = (Rig::new(), Rig::new());
+    let (far, near) = Rig::pair();
     let _publisher = far.bus.advertise(Topic::<Image>::new("image")).unwrap();
     let _bridges = bridge_buses(&far, &near, |body| {
         let (mut altered, (header, messages)) = ([0; 4096], body.split_at(HEADER_LEN));
