@@ -20,6 +20,7 @@ const MIN_WINDOW: u32 = 700;
 const MAX_WINDOW: u32 = 1 << 19;
 /// Below this, headers would take more than damage does.
 const MIN_TARGET: u32 = 56;
+const ALL: u32 = 1 << 16;
 
 /// The time that bytes take on a wire of known speed.
 #[derive(Clone, Copy, Default)]
@@ -103,8 +104,8 @@ pub struct Sent {
     pub poll_due: Option<u64>,
     /// How long a frame should be. Damage shortens it, as it costs a whole frame.
     target: u32,
-    /// How many frames have arrived since one was lost.
-    clean_run: u32,
+    /// The share of the last 64 frames or so that were lost, out of `ALL`.
+    loss: u32,
 }
 
 impl Sent {
@@ -120,7 +121,7 @@ impl Sent {
             round_trip: None,
             poll_due: None,
             target: max_body as u32,
-            clean_run: 64,
+            loss: 0,
         }
     }
 
@@ -136,8 +137,9 @@ impl Sent {
         self.target.min(self.window / 4).max(MIN_TARGET) as usize
     }
 
-    pub fn is_clean(&self) -> bool {
-        self.clean_run >= 32
+    /// Whether this many frames will most likely all arrive.
+    pub fn is_clean_for(&self, frames: usize) -> bool {
+        frames.saturating_mul(self.loss as usize) < ALL as usize / 3
     }
 
     pub fn expected_round_trip(&self) -> u32 {
@@ -173,11 +175,12 @@ impl Sent {
             let (frame, size) = (self.unresolved, u32::from(self.sizes[self.unresolved as usize % 64]));
             (self.unresolved, self.bytes_in_flight) = (frame.wrapping_add(1), self.bytes_in_flight - size);
             let timed = self.timed.take_if(|(timed, _)| *timed == frame);
+            self.loss -= self.loss.div_ceil(64);
             if lost.contains(frame) {
-                (self.target, self.clean_run) = ((self.target - self.target / 8).max(MIN_TARGET), 0);
+                self.loss += ALL / 64;
+                self.target = (self.target - self.target / 8).max(MIN_TARGET);
             } else {
                 self.target = (self.target + 1 + self.target / 128).min(max_body as u32);
-                self.clean_run = self.clean_run.saturating_add(1);
                 if let Some((_, left_at)) = timed {
                     self.adapt_window(now.saturating_sub(left_at).min(1_000_000) as u32, was_limited, pacer);
                 }

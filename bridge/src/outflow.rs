@@ -17,6 +17,8 @@ pub const MAX_DATA_HEAD: usize = 112;
 /// Under overload, samples that have waited for one to two of these are given up, in microseconds.
 const QUEUED_PATIENCE: u64 = 200_000;
 const LATEST_PATIENCE: u64 = 30_000;
+/// A repair makes samples wait without any overload, and may need repairs itself.
+const REPAIR_PATIENCE: u64 = 500_000;
 
 /// How far a flush has come.
 #[derive(Clone, Copy, PartialEq)]
@@ -47,8 +49,9 @@ pub struct Outflow<P: Platform> {
     flush: Option<Flush>,
     /// When the oldest waiting sample was first seen.
     waiting_since: Option<u64>,
-    /// When to give up next, and the head as it was when that was set.
+    /// When it last gave up on old samples, and the head at that time.
     patience: (u64, u32),
+    has_repaired: bool,
     /// The head when it last found nothing to do.
     looked_at: u32,
     /// Whether it still has a turn in the frame that is being filled.
@@ -93,6 +96,7 @@ impl<P: Platform> Outflow<P> {
             flush: None,
             waiting_since: None,
             patience: (now, tap.mark().cursor),
+            has_repaired: false,
             looked_at: tap.head(),
             is_ready: false,
             row_cost: 16,
@@ -116,7 +120,7 @@ impl<P: Platform> Outflow<P> {
         (self.run, self.serial, self.is_opening, self.mark) = (position.run, 0, true, mark);
         (self.frames, self.halted, self.shared_stamp) = (Frames::default(), None, None);
         self.flush = self.flush.map(|flush| Flush { frames: None, ..flush });
-        self.waiting_since = Some(0);
+        (self.waiting_since, self.has_repaired) = (Some(0), true);
         true
     }
 
@@ -154,12 +158,16 @@ impl<P: Platform> Outflow<P> {
 
     /// Gives up on samples that have waited too long, but never on the last queue's worth.
     pub fn bound_delay(&mut self, round_trip: u32, now: u64) {
-        let (due, old_head) = self.patience;
-        if now >= due {
-            let (queue, head) = (self.tap.block().header().settings().queue, self.tap.head());
+        let ((since, old_head), queue) = (self.patience, self.tap.block().header().settings().queue);
+        let patience = match queue {
+            1 => LATEST_PATIENCE,
+            _ if self.has_repaired => REPAIR_PATIENCE,
+            _ => QUEUED_PATIENCE,
+        };
+        if now >= since + patience.max(4 * u64::from(round_trip)) + u64::from(self.tap.demand().latency) {
+            let head = self.tap.head();
             self.tap.skip_to(head.wrapping_sub(head.wrapping_sub(old_head).max(queue)));
-            let patience = if queue == 1 { LATEST_PATIENCE } else { QUEUED_PATIENCE }.max(4 * u64::from(round_trip));
-            self.patience = (now + patience + u64::from(self.tap.demand().latency), head);
+            (self.patience, self.has_repaired) = ((now, head), false);
         }
     }
 

@@ -27,7 +27,7 @@ pub struct Splitter<B> {
     id: u8,
     total: usize,
     part_len: usize,
-    next_part: usize,
+    pub next_part: usize,
     /// The frames with the parts since the last rewind.
     pub frames: Frames,
 }

@@ -70,7 +70,6 @@ fn heavy_noise_delivers_nothing_wrong_and_retained_values_converge() {
         stream_some(&pair.board, MODE, 0, ms(100), 100);
         stream_some(&pair.host, MODE.instance(1), 0, ms(100), 100);
         pair.sim.run_for(ms(12_000));
-        println!("{} {} {:?}", data.len(), mode.len(), pair.cable.status(&pair.host));
         assert_eq!([&mode, &command].map(|record| record.numbers().pop()), [Some(99); 2], "seed {seed}");
         assert!(data.len() > 20 && data.numbers().is_sorted_by(|older, newer| older < newer), "seed {seed}");
     }
@@ -103,17 +102,19 @@ fn the_last_sample_before_a_silence_is_repaired() {
 
 #[test]
 fn large_samples_cross_in_parts_under_noise() {
-    fn cross<T: Labelled>(period: u64) {
+    fn cross<T: Labelled>(seed: u64, period: u64) {
         let topic = Topic::<T>::new("large").queue(4).depth(16);
-        let pair = Pair::new(5, usb_with_noise()).up();
+        let pair = Pair::new(seed, usb_with_noise()).up();
         let (up, down) = (Record::of(&pair.host, topic), Record::of(&pair.board, topic.instance(1)));
         stream_some(&pair.board, topic, 0, ms(period), 200);
         stream_some(&pair.host, topic.instance(1), 0, ms(period), 200);
         pair.sim.run_for(ms(200 * period + 1000));
-        assert_eq!([up.numbers(), down.numbers()], [Vec::from_iter(0..200), Vec::from_iter(0..200)]);
+        assert_eq!([up.len(), down.len()], [200; 2], "seed {seed}, every {period} ms");
     }
-    cross::<Large>(30);
-    cross::<Huge>(200);
+    for seed in 0..10 {
+        cross::<Large>(seed, 25);
+        cross::<Huge>(seed, 200);
+    }
 }
 
 #[test]

@@ -195,9 +195,9 @@ impl<P: Platform + 'static, R: Resources> Link<P, R> {
             Answer::Refused { cause, field } => return export.handle_pause(false, Some((cause, field))),
             Answer::Stream(demand, position) => (demand, position),
         };
-        // Nobody behind this link can have been waiting for longer than it has been up.
-        let since =
-            (session.clock.approximate(demand.since, now) as i64).max(session.carrying_since.unwrap_or(now) as i64);
+        // A subscriber gets the benefit of the clocks' doubt, but cannot have waited for longer than the link is up.
+        let earliest = session.clock.approximate(demand.since, now).wrapping_sub(session.clock.uncertainty().into());
+        let since = (earliest as i64).max(session.carrying_since.unwrap_or(now) as i64);
         let size = export.block.shape().size;
         let split_len = if size + MAX_DATA_HEAD > MIN_BODY { size + MESSAGE_ROOM } else { 0 };
         let started = ensure(&mut self.resources, &mut self.scratch, size)

@@ -212,7 +212,7 @@ fn send_samples<P: Platform, R: Resources>(
             continue;
         };
         // On a clean link the ring can repair a split sample too, so the next need not wait for its acknowledgement.
-        if is_splitting && !outbox.splitter.has_parts() && session.sent.is_clean() {
+        if is_splitting && !outbox.splitter.has_parts() && session.sent.is_clean_for(outbox.splitter.next_part) {
             outflow.adopt_frames(outbox.splitter.frames);
             outbox.splitter.sender = None;
         }
