@@ -145,15 +145,15 @@ impl<P: Platform> Import<P> {
 enum Verdict {
     /// The sample is new here, and the youngest.
     Adopt(Stamp),
-    /// It is older than a sample that subscribers have had, but that one is no longer retained.
+    /// It wins, but subscribers have had it, or a younger one that is no longer retained.
     Restore(Stamp),
     /// It is the one stored already, at this place in the ring.
     Confirm(Stamp, (Entry, u32)),
     Lose,
 }
 
-fn retain<P: Platform>(handle: &Handle<P>, stamp: Stamp, (entry, sequence): (Entry, u32), sample: Sample) {
-    let record = Record { stamp, entry, sequence, writer: handle.seat().epoch.get() };
+fn retain<P: Platform>(handle: &Handle<P>, stamp: Stamp, place: (Entry, u32), sample: Sample) {
+    let record = Record::new(stamp, place, handle.seat().epoch.get(), stored(&handle.block).map(|last| last.record));
     keep(&handle.block, record, handle.via, |data| sample.store::<P::Block>(data));
 }
 
@@ -171,7 +171,8 @@ fn judge<P: Platform>(handle: &Handle<P>, offered: Stamp, uncertainty: u32, now:
     };
     let (wins, rank) = held.stamp().contest(offered, now, uncertainty);
     if wins {
-        return Verdict::Adopt(Stamp { rank, ..offered });
+        let is_back = held.record.replaced == offered.id;
+        return if is_back { Verdict::Restore } else { Verdict::Adopt }(Stamp { rank, ..offered });
     }
     if rank != held.stamp().rank {
         let record = Record { stamp: Stamp { rank, ..held.stamp() }, ..held.record };

@@ -67,6 +67,15 @@ pub(crate) struct Record {
     pub sequence: u32,
     /// The epoch of the handle that wrote it.
     pub writer: u32,
+    /// The id of the sample that it replaced. Nodes that disagree may bring that one back.
+    pub replaced: u32,
+}
+
+impl Record {
+    pub fn new(stamp: Stamp, (entry, sequence): (Entry, u32), writer: u32, last: Option<Self>) -> Self {
+        let replaced = last.map_or(0, |last| if last.stamp.id == stamp.id { last.replaced } else { last.stamp.id });
+        Self { stamp, entry, sequence, writer, replaced }
+    }
 }
 
 pub(crate) const RECORD: usize = Record::SIZE;

@@ -113,9 +113,9 @@ impl Writer {
         let append = || {
             self.append(block, sample, handle.via, same_burst, |sequence| {
                 if block.shape().retains {
-                    let stamp = Stamp::succeeding(stored(block).map(|kept| kept.stamp()), node, now);
-                    let (sequence, writer) = (low(sequence), handle.seat().epoch.get());
-                    let record = Record { stamp, entry: Entry::Live, sequence, writer };
+                    let last = stored(block).map(|last| last.record);
+                    let stamp = Stamp::succeeding(last.map(|last| last.stamp), node, now);
+                    let record = Record::new(stamp, (Entry::Live, low(sequence)), handle.seat().epoch.get(), last);
                     keep(block, record, handle.via, |data| sample.store::<P::Block>(data));
                 }
             });
