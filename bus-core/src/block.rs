@@ -25,7 +25,7 @@ impl Shape {
     }
 
     pub(crate) const fn store_slot_words(self) -> usize {
-        Ring::slot_words(self.size + crate::retained::RECORD)
+        Ring::slot_words(self.size.next_multiple_of(crate::sync::WORD) + crate::retained::RECORD)
     }
 
     /// How many words the rings take.

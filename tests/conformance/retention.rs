@@ -141,3 +141,21 @@ on_every_rig!(
     loss_before_it_is_not_a_late_subscribers,
     a_waiting_task_gets_it,
 );
+
+#[test]
+fn a_sample_of_any_size_is_retained() {
+    macro_rules! with_bytes {
+        ($($len:literal)*) => {$({
+            #[derive(orbus_core::Message, Debug, PartialEq)]
+            struct Odd {
+                timestamp: u64,
+                bytes: [u8; $len],
+            }
+            let (bus, topic) = (crate::rig::static_bus().bus, orbus_core::Topic::new("odd").retained_while_published());
+            let sample = Odd { timestamp: 1, bytes: [7; $len] };
+            let _publisher = bus.advertise(topic).unwrap().with_initial(&sample).unwrap();
+            assert_eq!(bus.subscribe(topic).unwrap().try_recv(), Ok(Some(sample)));
+        })*};
+    }
+    with_bytes!(1 2 3 4 5 6 7 8);
+}
