@@ -216,27 +216,41 @@ impl<P: Platform> Outflow<P> {
         held_until
     }
 
-    fn read(&mut self, rows: &mut [u8], now: u64) -> Option<Batch> {
-        let size = self.tap.block().shape().size;
-        if let Some(kept) = self.unshared_retained() {
-            let kind =
-                if self.tap.has_told_of(&kept, self.mark.slots) { DataKind::Correction } else { DataKind::Replay };
-            let batch = Batch { kind, count: 1, mark: self.mark, stamp: Some(kept.stamp()) };
-            return kept.copy_to(rows.get_mut(..size)?).then_some(batch);
-        }
-        let count = self.tap.read(rows, now);
-        if count == 0 {
-            return None;
-        }
+    /// How to send the retained sample, or `None` if its slot was thinned or overwritten before it could be sent.
+    fn kind_for(&self, kept: &link::Kept) -> Option<DataKind> {
+        let Some(place) = self.tap.place_of(kept, self.origin) else { return Some(DataKind::Replay) };
+        (place < self.mark.slots || self.tap.is_known(kept)).then_some(DataKind::Correction)
+    }
+
+    /// The mark after `told` more samples, up to the tap's cursor.
+    fn mark_after(&self, told: u32) -> Mark {
         let (at, origin) = (self.tap.mark(), self.origin);
-        let mark = Mark {
+        Mark {
             slots: at.cursor.wrapping_sub(origin.cursor),
             published: at.weight.wrapping_sub(origin.weight),
             own: at.own.wrapping_sub(origin.own),
-            told: self.mark.told.wrapping_add(self.tap.take_missed()).wrapping_add(count as u32),
-        };
-        let stamp = self.tap.passed_retained().filter(|(_, is_last)| *is_last).map(|(kept, _)| kept.stamp());
-        Some(Batch { kind: DataKind::Live, count, mark, stamp })
+            told: self.mark.told.wrapping_add(told),
+        }
+    }
+
+    fn read(&mut self, rows: &mut [u8], now: u64) -> Option<Batch> {
+        if self.unshared_retained().and_then(|kept| self.kind_for(&kept)).is_none()
+            && let count @ 1.. = self.tap.read(rows, now)
+        {
+            let told = self.tap.take_missed().wrapping_add(count as u32);
+            let stamp = self.tap.passed_retained().filter(|(_, is_last)| *is_last).map(|(kept, _)| kept.stamp());
+            return Some(Batch { kind: DataKind::Live, count, mark: self.mark_after(told), stamp });
+        }
+        let kept = self.unshared_retained()?;
+        let (kind, stamp) = (self.kind_for(&kept), Some(kept.stamp()));
+        kept.copy_to(rows.get_mut(..self.tap.block().shape().size)?).then_some(())?;
+        // An overwritten one is among the missed, and must not count twice.
+        if kind.is_none()
+            && let missed @ 1.. = self.tap.take_missed()
+        {
+            return Some(Batch { kind: DataKind::Live, count: 1, mark: self.mark_after(missed), stamp });
+        }
+        Some(Batch { kind: kind.unwrap_or(DataKind::Replay), count: 1, mark: self.mark, stamp })
     }
 
     fn message(&self, channel: u16, batch: &Batch, scales: &Scales) -> Message<'static> {

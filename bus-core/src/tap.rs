@@ -151,10 +151,16 @@ impl<P: Platform> Tap<P> {
         kept.precedes(self.reader.cursor).then_some((kept, kept.is_at(self.reader.cursor.wrapping_sub(1))))
     }
 
-    /// Whether the link's far side has had its chance of this retained sample within the last `slots` slots.
-    pub fn has_told_of(&self, kept: &Kept, slots: u32) -> bool {
+    /// How many slots after `origin` a retained sample that it has passed lies, unless a stream from there lacks it.
+    pub fn place_of(&self, kept: &Kept, origin: Mark) -> Option<u32> {
         let is_news = kept.record.entry == Entry::Replayed && kept.via.link != self.via.link;
-        !is_news && low(self.reader.cursor).wrapping_sub(kept.record.sequence) <= slots
+        let place = kept.record.sequence.wrapping_sub(origin.cursor);
+        (!is_news && place < low(self.reader.cursor).wrapping_sub(origin.cursor)).then_some(place)
+    }
+
+    /// Whether a retained sample had its turn elsewhere: it came over this link, or took no slot.
+    pub fn is_known(&self, kept: &Kept) -> bool {
+        kept.via.link == self.via.link || kept.record.entry == Entry::Corrected
     }
 
     /// Has `waker` woken by the next sample that is due. Compare [`Tap::head`] afterwards.
