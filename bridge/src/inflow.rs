@@ -2,10 +2,11 @@
 
 use crate::clock::Clock;
 use crate::columns::{columns, convert_times, scales_from_wire};
+use crate::routes::Routing;
 use orbus_core::Field;
-use orbus_core::link::{Import, Scales, Stamp};
+use orbus_core::link::{Import, Offered, Scales, Stamp};
 use orbus_core::platform::{Block, Platform};
-use orbus_protocol::message::{Data, DataKind, Detail, Mark, Position, turn};
+use orbus_protocol::message::{self, Data, DataKind, Detail, Mark, Position, turn};
 use orbus_protocol::pack::unpack;
 
 /// What a time becomes that lies before this node's clock began. 0 would mean "unset".
@@ -34,7 +35,8 @@ pub enum Arrival {
 }
 
 /// What is needed to turn a message into local samples.
-pub struct Reception<'a> {
+pub struct Reception<'a, P: Platform> {
+    pub routing: &'a Routing<P>,
     pub clock: &'a mut Clock,
     pub scratch: &'a mut [u8],
     pub base_time: u64,
@@ -59,9 +61,9 @@ impl Inflow {
         repairs: bool,
         detail: Option<&Detail>,
         data: Data,
-        reception: Reception,
+        reception: Reception<P>,
     ) -> Arrival {
-        let Reception { clock, scratch, base_time, now } = reception;
+        let Reception { routing, clock, scratch, base_time, now } = reception;
         let run = self.position.run;
         if detail.map_or(!self.is_open && data.turn >> 6 != run & 3, |detail| detail.run != run) {
             return Arrival::Stale;
@@ -93,24 +95,24 @@ impl Inflow {
 
         let mark = detail.map_or(self.position.mark.after(data.count), |detail| detail.mark);
         let stamp = detail.and_then(|detail| detail.stamp);
-        let stamp = stamp.map(|stamp| Stamp { id: stamp.id, rank: stamp.rank, at: clock.approximate(stamp.at, now) });
+        let offered = stamp.map(|message::Stamp { id, rank, at, source }| Offered {
+            stamp: Stamp { id, rank, at: clock.approximate(at, now).wrapping_add(import.time_asleep()), source },
+            uncertainty: clock.uncertainty(),
+            is_from_source: routing.is_far(source),
+        });
         let told = mark.told.wrapping_sub(self.position.mark.told);
         let missed = told.saturating_sub((rows.len() / size) as u32);
-        let (missed, mark) = match (kind, stamp) {
+        let (missed, mark) = match (kind, offered) {
             (DataKind::Live, _) => {
-                if !import.write(rows, missed, stamp.map(|stamp| (stamp, clock.uncertainty())), now) {
+                if !import.write(rows, missed, offered, now) {
                     return self.retry();
                 }
                 (missed, mark)
             }
-            (_, Some(stamp)) if data.count == 1 => {
+            (_, Some(offered)) if data.count == 1 => {
                 // Without repair the sample itself may be among those that never came, and is then no longer missed.
                 let is_news = kind == DataKind::Replay || told > 0;
-                let replayed = if rows.is_empty() {
-                    Some(false)
-                } else {
-                    import.replay(rows, stamp, is_news, clock.uncertainty(), now)
-                };
+                let replayed = if rows.is_empty() { Some(false) } else { import.replay(rows, offered, is_news, now) };
                 let Some(is_delivered) = replayed else { return self.retry() };
                 let is_recovered = is_delivered && kind == DataKind::Correction;
                 (0, Mark { told: self.position.mark.told.wrapping_add(is_recovered.into()), ..self.position.mark })
@@ -118,6 +120,6 @@ impl Inflow {
             _ => return Arrival::Malformed,
         };
         (self.serial, self.is_open, self.position.mark) = (self.serial.wrapping_add(1), true, mark);
-        Arrival::Written { missed, stamp }
+        Arrival::Written { missed, stamp: offered.map(|offered| offered.stamp) }
     }
 }

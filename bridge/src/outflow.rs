@@ -262,7 +262,12 @@ impl<P: Platform> Outflow<P> {
         if is_plain && new_scales.is_none() && self.repairs() {
             return Message::Data(data);
         }
-        let stamp = batch.stamp.map(|link::Stamp { id, rank, at }| Stamp { id, rank, at });
+        let stamp = batch.stamp.map(|link::Stamp { id, rank, at, source }| Stamp {
+            id,
+            rank,
+            at: at.wrapping_sub(self.tap.time_asleep()),
+            source,
+        });
         Message::Marked(Detail { run: self.run, kind: batch.kind, mark: batch.mark, stamp, scales: new_scales }, data)
     }
 

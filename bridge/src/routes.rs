@@ -6,7 +6,7 @@
 use orbus_core::link::{Census, hash_name, kept, split_address};
 use orbus_core::platform::{Block, Node, Platform, touch};
 use orbus_core::{Bus, Capacity, Error, Message, Publisher, Topic};
-use orbus_protocol::message::{Reach, Reached, Standing};
+use orbus_protocol::message::{MAX_NODES, Reach, Reached, Standing};
 
 /// How long two hubs wait for signs of a cycle before they carry topics, in microseconds.
 const SETTLE: u64 = 200_000;
@@ -123,6 +123,7 @@ pub struct Routing<P: Platform> {
     /// The same at both ends. Of the links in a cycle, the one with the highest is held.
     key: u32,
     pub far: Option<Reach>,
+    near_nodes: heapless::Vec<u32, MAX_NODES>,
     pub standing: Standing,
     /// When it may begin to carry, if it has been counted as part of the tree.
     pub settles_at: Option<u64>,
@@ -132,7 +133,14 @@ pub struct Routing<P: Platform> {
 
 impl<P: Platform> Routing<P> {
     pub fn new(key: u32) -> Self {
-        Self { key: key.max(1), far: None, standing: Standing::Settling, settles_at: None, route: None }
+        Self {
+            key: key.max(1),
+            far: None,
+            near_nodes: heapless::Vec::new(),
+            standing: Standing::Settling,
+            settles_at: None,
+            route: None,
+        }
     }
 
     /// The peer's side, once both ends carry topics.
@@ -140,8 +148,15 @@ impl<P: Platform> Routing<P> {
         self.far.as_ref().filter(|far| far.standing == Standing::Carrying && self.standing == Standing::Carrying)
     }
 
+    /// Whether a node lies behind the link or on this side, if it is in reach at all.
+    pub fn is_far(&self, node: u32) -> Option<bool> {
+        let is_far = self.far.iter().any(|far| far.nodes.iter().any(|reached| reached.node == node));
+        (is_far != self.near_nodes.contains(&node)).then_some(is_far)
+    }
+
     /// Returns false if the link has been carrying and must stop.
     pub fn decide(&mut self, near: &Reach, now: u64) -> bool {
+        self.near_nodes = near.nodes.iter().map(|reached| reached.node).collect();
         let Some(far) = &self.far else { return true };
         let twice = |node: &Reached| {
             Some(far.nodes.iter().find(|other| other.node == node.node)?.highest_link.max(node.highest_link))

@@ -123,6 +123,12 @@ impl<P: Platform> Handle<P> {
         if self.platform.changes() == seen { Poll::Pending } else { Poll::Ready(()) }
     }
 
+    /// [`Platform::time_asleep`], for a bridge.
+    #[doc(hidden)]
+    pub fn time_asleep(&self) -> u64 {
+        self.platform.time_asleep()
+    }
+
     /// Its block, for a bridge.
     #[doc(hidden)]
     pub fn block(&self) -> &P::Block {

@@ -3,7 +3,7 @@
 use crate::block::{Scales, Seat, Via};
 use crate::handle::{Handle, extends};
 use crate::platform::{Block, Patience, Platform};
-use crate::retained::{Entry, Record, Stamp, keep, kept, stored, withhold};
+use crate::retained::{Entry, Offered, Record, Stamp, keep, kept, stored, withhold};
 use crate::ring::low;
 use crate::state::Census;
 use crate::sync::{Word, copy_words};
@@ -62,7 +62,7 @@ impl<P: Platform> Import<P> {
     /// Publishes samples after `missed` that never arrived. The last is the retained one if it has a stamp.
     ///
     /// Returns false, and has written nothing, if another writer does not let go.
-    pub fn write(&mut self, samples: &[u8], missed: u32, stamp: Option<(Stamp, u32)>, now: u64) -> bool {
+    pub fn write(&mut self, samples: &[u8], missed: u32, offered: Option<Offered>, now: u64) -> bool {
         let (size, via) = (self.block.shape().size.max(1), self.via);
         let (mut left, lost) = (samples.len() / size, self.writer.lost);
         self.writer.lost = lost.wrapping_add(missed);
@@ -71,9 +71,9 @@ impl<P: Platform> Import<P> {
                 for sample in group.chunks_exact(size).map(Sample::new) {
                     left -= 1;
                     this.append(sample, via, now, |handle, sequence| {
-                        if let Some((stamp, uncertainty)) = stamp.filter(|_| left == 0)
+                        if let Some(offered) = offered.filter(|_| left == 0)
                             && let Verdict::Adopt(stamp) | Verdict::Restore(stamp) | Verdict::Confirm(stamp, _) =
-                                judge(handle, stamp, uncertainty, now)
+                                judge(handle, &offered, now)
                         {
                             retain(handle, stamp, (Entry::Live, low(sequence)), sample);
                         }
@@ -93,10 +93,10 @@ impl<P: Platform> Import<P> {
     /// younger one.
     ///
     /// Returns whether they do, or `None` if another writer does not let go.
-    pub fn replay(&mut self, sample: &[u8], stamp: Stamp, is_news: bool, uncertainty: u32, now: u64) -> Option<bool> {
+    pub fn replay(&mut self, sample: &[u8], offered: Offered, is_news: bool, now: u64) -> Option<bool> {
         let sample = Sample::new(sample);
         let is_delivered = self.locked(|this| {
-            match judge(&this.handle, stamp, uncertainty, now) {
+            match judge(&this.handle, &offered, now) {
                 Verdict::Adopt(stamp) if is_news => {
                     // Other links replay it in their turn, so they must not also take it for a new sample.
                     this.append(sample, Via { private: true, ..this.via }, now, |handle, sequence| {
@@ -145,7 +145,7 @@ impl<P: Platform> Import<P> {
 enum Verdict {
     /// The sample is new here, and the youngest.
     Adopt(Stamp),
-    /// It wins, but subscribers have had it, or a younger one that is no longer retained.
+    /// It wins, but subscribers may have had it or a younger one.
     Restore(Stamp),
     /// It is the one stored already, at this place in the ring.
     Confirm(Stamp, (Entry, u32)),
@@ -158,21 +158,25 @@ fn retain<P: Platform>(handle: &Handle<P>, stamp: Stamp, place: (Entry, u32), sa
 }
 
 /// Compares an offered sample with the retained one, whose rank it raises if that wins. Hold the writer lock.
-fn judge<P: Platform>(handle: &Handle<P>, offered: Stamp, uncertainty: u32, now: u64) -> Verdict {
+fn judge<P: Platform>(handle: &Handle<P>, offered: &Offered, now: u64) -> Verdict {
     let block = &handle.block;
+    let adopt = |rank, last: Option<Record>| {
+        let is_own = offered.is_from_source == Some(false)
+            && handle.platform.node().is_ok_and(|node| node.id == offered.stamp.source);
+        let stamp = Stamp { rank, source: if is_own { 0 } else { offered.stamp.source }, ..offered.stamp };
+        let is_newest = |last: Record| stamp.at.wrapping_sub(last.newest_at) as i64 > offered.uncertainty.into();
+        let is_news = last.is_none_or(|last| offered.follows(last.stamp).unwrap_or_else(|| is_newest(last)));
+        if is_news { Verdict::Adopt(stamp) } else { Verdict::Restore(stamp) }
+    };
     let Some(held) = kept(block) else {
-        return match stored(block) {
-            Some(old) if old.stamp().id == offered.id => {
-                Verdict::Confirm(offered, (old.record.entry, old.record.sequence))
-            }
-            Some(old) if !old.stamp().contest(offered, now, uncertainty).0 => Verdict::Restore(offered),
-            _ => Verdict::Adopt(offered),
+        return match stored(block).map(|old| old.record) {
+            Some(old) if old.stamp.id == offered.stamp.id => Verdict::Confirm(offered.stamp, (old.entry, old.sequence)),
+            old => adopt(offered.stamp.rank, old),
         };
     };
-    let (wins, rank) = held.stamp().contest(offered, now, uncertainty);
+    let (wins, rank) = offered.contest(held.stamp(), now.wrapping_add(handle.platform.time_asleep()));
     if wins {
-        let is_back = held.record.replaced == offered.id;
-        return if is_back { Verdict::Restore } else { Verdict::Adopt }(Stamp { rank, ..offered });
+        return adopt(rank, Some(held.record));
     }
     if rank != held.stamp().rank {
         let record = Record { stamp: Stamp { rank, ..held.stamp() }, ..held.record };

@@ -75,7 +75,7 @@ pub mod link {
     pub use crate::name::{hash_name, is_node_name, is_topic_name, split_address, truncated};
     pub use crate::reader::Mark;
     pub use crate::request::Call;
-    pub use crate::retained::{Kept, Stamp, kept, withhold};
+    pub use crate::retained::{Kept, Offered, Stamp, kept, withhold};
     pub use crate::state::Census;
     pub use crate::tap::Tap;
 }

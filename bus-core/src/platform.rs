@@ -98,6 +98,10 @@ pub trait Platform: Clone {
 
     /// Microseconds of the local clock.
     fn now(&self) -> u64;
+    /// For how many microseconds that clock has stood still in suspends, which age retained samples too.
+    fn time_asleep(&self) -> u64 {
+        0
+    }
     /// This node.
     fn node(&self) -> Result<Node, Error>;
     /// How many slots it gives a ring, before the topic's own depth and rounding.

@@ -17,33 +17,51 @@ pub struct Stamp {
     pub id: u32,
     /// Higher than that of every sample that it is known to replace.
     pub rank: u32,
-    /// When it was published, in the local clock.
+    /// When it was published, in the local clock plus the time that this node had been asleep.
     pub at: u64,
+    /// The node that published it, or 0 if that node has since lost it and got a copy back.
+    pub source: u32,
+}
+
+/// The stamp of a sample that a link brings, and what the link knows about it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Offered {
+    /// Its stamp.
+    pub stamp: Stamp,
+    /// How far off its time may be.
+    pub uncertainty: u32,
+    /// Whether its source lies behind the link or on this side, if it is in reach at all.
+    pub is_from_source: Option<bool>,
 }
 
 impl Stamp {
     pub(crate) fn succeeding(previous: Option<Self>, node: u32, at: u64) -> Self {
         let rank = previous.map_or(0, |stamp| stamp.rank).wrapping_add(1);
-        Self { id: hash_name(&[&node.to_le_bytes(), &at.to_le_bytes(), &rank.to_le_bytes()]), rank, at }
+        Self { id: hash_name(&[&node.to_le_bytes(), &at.to_le_bytes(), &rank.to_le_bytes()]), rank, at, source: node }
+    }
+}
+
+impl Offered {
+    /// Of two samples from one source, the one on the source's side of a link is the later, whatever the clocks say.
+    pub(crate) fn follows(&self, held: Stamp) -> Option<bool> {
+        self.is_from_source.filter(|_| held.source == self.stamp.source)
     }
 
-    /// Whether `offered` replaces this one, and the rank that the winner has afterwards.
+    /// Whether it replaces `held`, and the rank that the winner has afterwards.
     ///
     /// The clearly younger wins. Nodes may disagree on what is clear, so the winner's rank is
     /// raised above the loser's, and ranks decide the rest.
-    pub(crate) fn contest(self, offered: Self, now: u64, uncertainty: u32) -> (bool, u32) {
+    pub(crate) fn contest(&self, held: Stamp, now: u64) -> (bool, u32) {
+        let offered = self.stamp;
         // Times wrap, as a sample may be older than this node's clock.
-        let lead = offered.at.wrapping_sub(self.at) as i64;
-        let age = (now.wrapping_sub(if lead > 0 { offered.at } else { self.at }) as i64).max(0) as u64;
-        let margin = 2 * u64::from(uncertainty) + 2000 + age / 16;
-        if self.id == offered.id {
-            (false, self.rank.max(offered.rank))
-        } else if lead.unsigned_abs() <= margin {
-            ((offered.rank, offered.id) > (self.rank, self.id), self.rank.max(offered.rank))
-        } else if lead > 0 {
-            (true, offered.rank.max(self.rank.saturating_add(1)))
-        } else {
-            (false, self.rank.max(offered.rank.saturating_add(1)))
+        let lead = offered.at.wrapping_sub(held.at) as i64;
+        let age = (now.wrapping_sub(if lead > 0 { offered.at } else { held.at }) as i64).max(0) as u64;
+        let margin = 2 * u64::from(self.uncertainty) + 2000 + age / 16;
+        match self.follows(held).or((lead.unsigned_abs() > margin).then_some(lead > 0)) {
+            _ if held.id == offered.id => (false, held.rank.max(offered.rank)),
+            None => ((offered.rank, offered.id) > (held.rank, held.id), held.rank.max(offered.rank)),
+            Some(true) => (true, offered.rank.max(held.rank.saturating_add(1))),
+            Some(false) => (false, held.rank.max(offered.rank.saturating_add(1))),
         }
     }
 }
@@ -67,14 +85,14 @@ pub(crate) struct Record {
     pub sequence: u32,
     /// The epoch of the handle that wrote it.
     pub writer: u32,
-    /// The id of the sample that it replaced. Nodes that disagree may bring that one back.
-    pub replaced: u32,
+    /// The latest `at` of all that were ever stored. A sample that wins by rank may be older.
+    pub newest_at: u64,
 }
 
 impl Record {
     pub fn new(stamp: Stamp, (entry, sequence): (Entry, u32), writer: u32, last: Option<Self>) -> Self {
-        let replaced = last.map_or(0, |last| if last.stamp.id == stamp.id { last.replaced } else { last.stamp.id });
-        Self { stamp, entry, sequence, writer, replaced }
+        let newer = last.map(|last| last.newest_at).filter(|at| at.wrapping_sub(stamp.at) as i64 > 0);
+        Self { stamp, entry, sequence, writer, newest_at: newer.unwrap_or(stamp.at) }
     }
 }
 

@@ -110,11 +110,12 @@ impl Writer {
         if self.expires && sample.time == 0 {
             sample.time = now;
         }
+        let at = if block.shape().retains { now.wrapping_add(handle.platform.time_asleep()) } else { now };
         let append = || {
             self.append(block, sample, handle.via, same_burst, |sequence| {
                 if block.shape().retains {
                     let last = stored(block).map(|last| last.record);
-                    let stamp = Stamp::succeeding(last.map(|last| last.stamp), node, now);
+                    let stamp = Stamp::succeeding(last.map(|last| last.stamp), node, at);
                     let record = Record::new(stamp, (Entry::Live, low(sequence)), handle.seat().epoch.get(), last);
                     keep(block, record, handle.via, |data| sample.store::<P::Block>(data));
                 }

@@ -145,6 +145,11 @@ impl Platform for Linux {
         now()
     }
 
+    fn time_asleep(&self) -> u64 {
+        // In this order, a delay between the two readings cannot make a machine that never slept seem to have.
+        micros(ClockId::Boottime).saturating_sub(now())
+    }
+
     fn node(&self) -> Result<Node, Error> {
         if !self.process.is_current() {
             return Err(failure(

@@ -210,6 +210,10 @@ impl Platform for Mcu {
         self.0.board.get().map_or(0, |board| board.clock.now())
     }
 
+    fn time_asleep(&self) -> u64 {
+        self.0.board.get().map_or(0, |board| board.clock.time_asleep())
+    }
+
     fn node(&self) -> Result<Node, Error> {
         self.0.board.get().map(|board| board.node.clone()).ok_or(Error::NotStarted)
     }

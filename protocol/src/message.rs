@@ -268,6 +268,7 @@ pub struct Stamp {
     pub id: u32,
     pub rank: u32,
     pub at: u64,
+    pub source: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,7 +1,7 @@
 //! Another process's memory is input: whatever it holds, calls return and nothing panics.
 
 use crate::rig::{Count, QUEUED, Task, folder, ms};
-use orbus_core::link::{Attachment, Claim, Import, Stamp, Tap, Via, attach};
+use orbus_core::link::{Attachment, Claim, Import, Offered, Stamp, Tap, Via, attach};
 use orbus_host::{Bus, Message, Request, RequestKind, Topic};
 use rand::rngs::SmallRng;
 use rand::{Rng, RngCore, SeedableRng};
@@ -63,7 +63,12 @@ fn survive(seed: u8) {
         let (now, mark) = (bus.now(), tap.mark());
         let sample = Count { timestamp: now, value };
         let _ = publisher.publish_batch(&[sample; 3]);
-        import.write(&sample.to_bytes(), value % 3, Some((Stamp { id: value, rank: value, at: now }, 0)), now);
+        import.write(
+            &sample.to_bytes(),
+            value % 3,
+            Some(Offered { stamp: Stamp { id: value, rank: value, at: now, source: value }, ..Offered::default() }),
+            now,
+        );
         tap.add_own(import.take_weight());
         damage(&file, &mut random);
 

@@ -125,3 +125,36 @@ fn a_retained_value_is_not_repeated_after_an_outage() {
     }
     assert_eq!(record.numbers(), [0, 1, 2]);
 }
+
+#[test]
+fn a_value_that_changes_while_the_host_sleeps_wins() {
+    let pair = Pair::new(8, UART).up();
+    let records = [&pair.host, &pair.board].map(|node| Record::of(node, MODE));
+    let set = |node: &orbus_sim::Node, source| {
+        node.bus().advertise(MODE).unwrap().publish(&sample(node.clock(), source, 0)).unwrap();
+    };
+    set(&pair.host, 1);
+    pair.sim.run_for(ms(100));
+    pair.host.suspend(ms(60_000));
+    pair.sim.run_for(ms(10_000));
+    pair.board.reset();
+    set(&pair.board, 2);
+    pair.sim.run_for(ms(51_000));
+    assert_eq!(records[0].last().unwrap().label.source, 2);
+    assert_eq!(pair.board.bus().subscribe(MODE).unwrap().try_recv().unwrap().unwrap().label.source, 2);
+}
+
+#[test]
+fn the_value_of_a_rebooted_board_wins_however_long_ago_that_was() {
+    let pair = Pair::new(9, UART).up();
+    let record = Record::of(&pair.host, MODE);
+    stream_some(&pair.board, MODE, 1, ms(10), 50);
+    pair.sim.run_for(ms(510));
+    pair.cable.unplug();
+    pair.board.reset();
+    stream_some(&pair.board, MODE, 2, ms(10), 1);
+    pair.sim.run_for(ms(600_000));
+    pair.cable.plug();
+    pair.sim.run_for(ms(500));
+    assert_eq!(record.last().unwrap().label.source, 2);
+}

@@ -238,7 +238,13 @@ impl<P: Platform + 'static, R: Resources> Link<P, R> {
         let import = find_import(&mut self.imports, data.channel).filter(|import| import.demand.is_some());
         let (Some(import), Some(session)) = (import, &mut self.session) else { return Ok(()) };
         let Some((bound, inflow)) = import.current() else { return Ok(()) };
-        let reception = Reception { clock: &mut session.clock, scratch: self.scratch.as_mut(), base_time, now };
+        let reception = Reception {
+            routing: &session.routing,
+            clock: &mut session.clock,
+            scratch: self.scratch.as_mut(),
+            base_time,
+            now,
+        };
         match inflow.handle(&mut bound.writer, bound.repairs, detail, data, reception) {
             Arrival::Stale => {}
             Arrival::Malformed => return Err(Broken::Protocol),

@@ -109,7 +109,7 @@ records! {
     Mark { slots, published, own, told }
     Data<'static> { channel, turn, count, rows }
     Detail { run, kind, mark, stamp, scales }
-    Stamp { id, rank, at }
+    Stamp { id, rank, at, source }
     ScaledColumns { columns, scale }
     Scale { step, offset }
     Part<'static> { id, total, offset, bytes }

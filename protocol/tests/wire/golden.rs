@@ -41,7 +41,7 @@ fn golden_messages() -> Vec<(Message<'static>, Vec<u8>)> {
     };
     let demand = Demand { subscribers: 2, interval: 1000, latency: 5, every_sample: true, wakeup: false, since: 1 << 35, lapses: 130 };
     let detail = Detail { run: 134, kind: DataKind::Live, mark: MARK, stamp: None, scales: None };
-    let stamp = Some(Stamp { id: 128, rank: 5, at: 1 << 35 });
+    let stamp = Some(Stamp { id: 128, rank: 5, at: 1 << 35, source: 129 });
     let scales = Some([ScaledColumns { columns: 0x1c, scale: Scale { offset: 25.0, ..SCALE } }].into());
     let want = |answer| Message::Want(Want { channel: CHANNEL, answer });
     let refused = |cause| want(Answer::Refused { cause, field: "x" });
@@ -73,7 +73,7 @@ fn golden_messages() -> Vec<(Message<'static>, Vec<u8>)> {
         (Message::Marked(detail.clone(), DATA), "0a 86 00 01 02 03 8001 00 00 ac02 87 c8 02 aabb"),
         (
             Message::Marked(Detail { kind: DataKind::Replay, stamp, scales, ..detail }, Data { count: 1, ..DATA }),
-            "0a 86 01 01 02 03 8001 01 8001 05 808080808001 01 01 1c 0000003f 0000c841 ac02 87 01 02 aabb",
+            "0a 86 01 01 02 03 8001 01 8001 05 808080808001 8101 01 01 1c 0000003f 0000c841 ac02 87 01 02 aabb",
         ),
         (
             Message::Marked(Detail { kind: DataKind::Halted, ..detail }, Data { count: 0, rows: &[], ..DATA }),

@@ -49,9 +49,9 @@ impl Device {
         );
         let Some(last) = sources.first() else { return };
         let is_kept = last.is_alive() || (outlives && self.wiped_at[last.node] < last.published_at.get());
-        // Clocks that drift, or have stood still, cannot tell which of two close samples is younger.
+        // Clocks that drift cannot tell which of two close samples is younger.
         let lead = sources.get(1).map_or(u64::MAX, |other| last.published_at.get() - other.published_at.get());
-        if is_kept && (sources.len() == 1 || (lead > 500_000 && !self.has_suspended)) {
+        if is_kept && lead > 500_000 {
             assert_eq!(
                 value.map(|label| (label.source, label.number + 1)),
                 Some((last.id, last.published.get())),

@@ -53,17 +53,19 @@ pub struct VirtualClock {
     /// The true time from which it runs, and its reading until then.
     runs_from: AtomicU64,
     reading: AtomicU64,
+    asleep: AtomicU64,
 }
 
 impl VirtualClock {
     pub(super) fn new(timeline: Arc<Timeline>, reading: u64, drift_ppm: i32) -> Self {
         let speed = MILLION.saturating_add_signed(drift_ppm.into()).max(1);
-        Self { runs_from: timeline.now().into(), reading: reading.into(), speed, timeline }
+        Self { runs_from: timeline.now().into(), reading: reading.into(), asleep: 0.into(), speed, timeline }
     }
 
     pub(super) fn stop_until(&self, true_time: u64) {
         self.reading.store(self.now(), Relaxed);
-        self.runs_from.store(true_time, Relaxed);
+        let stopped_at = self.runs_from.swap(true_time, Relaxed).max(self.timeline.now());
+        self.asleep.fetch_add(true_time.saturating_sub(stopped_at), Relaxed);
     }
 
     /// The true time at which it started, or last went on after a stop.
@@ -91,6 +93,10 @@ impl VirtualClock {
 impl Clock for VirtualClock {
     fn now(&self) -> u64 {
         self.reading_at(self.timeline.now())
+    }
+
+    fn time_asleep(&self) -> u64 {
+        self.asleep.load(Relaxed)
     }
 
     fn wake_at(&self, at: u64, waker: &Waker) {
