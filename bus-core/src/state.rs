@@ -102,6 +102,8 @@ pub struct Census {
     pub answers: bool,
     /// Whether any depends on the block's definition.
     pub pinned: bool,
+    /// Whether a link is offered it, if only for a retained sample.
+    pub is_imported: bool,
     /// Whether a client of this node observes it, and so may make a request.
     pub is_observed: bool,
 }
@@ -122,6 +124,7 @@ impl Census {
             census.is_observed |= role == Role::Observer && seat.via().link == 0;
             if role == Role::Publisher {
                 census.publishers = census.publishers.saturating_add(count);
+                census.is_imported |= seat.via().link != 0;
                 census.answers |= count > 0 && seat.has(Seat::ANSWERS);
                 let counted = |other: &Seat| other.role() == Some(Role::Subscriber) && other.via() == seat.via();
                 if seat.audience.get() > 0 && !block.seats().any(|(_, other)| counted(other)) {

@@ -30,10 +30,13 @@ fn has_source(block: &impl Block, via: Via, far: &Reach, since: u64) -> bool {
     let is_theirs = header.origin().is_some_and(|origin| far.nodes.iter().any(|node| node.node == origin.node));
     // A copy goes back to where it came from, as that node may have restarted and lost it.
     let is_kept = |writer: Via| carries(via, writer) || !(via.private || writer.private);
+    let carried = Census::among(block, &|writer| carries(via, writer));
+    // A relay has no copy until someone behind it asks for one.
+    let may_retain = || carried.is_imported || kept(block).is_some_and(|kept| is_kept(kept.via));
     !is_theirs
-        && (Census::among(block, &|writer| carries(via, writer)).publishers > 0
+        && (carried.publishers > 0
             || (started >= since && carries(via, starter))
-            || (header.settings().retention == Retention::Always && kept(block).is_some_and(|kept| is_kept(kept.via))))
+            || (header.settings().retention == Retention::Always && may_retain()))
 }
 
 impl<P: Platform + 'static, R: Resources> Link<P, R> {

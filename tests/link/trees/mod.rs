@@ -133,7 +133,7 @@ fn run(case: &Case) -> bool {
 #[test]
 fn every_tree_keeps_the_contract() {
     let (cases, rng_seed) = (count_from("TREE_CASES", 150) as u32, RngSeed::Fixed(count_from("TREE_SEED", 0)));
-    let config = Config { cases, rng_seed, failure_persistence: None, max_shrink_iters: 3000, ..Config::default() };
+    let config = Config { cases, rng_seed, failure_persistence: None, ..Config::default() };
     let held = Cell::new(0);
     let outcome = TestRunner::new(config).run(&case::case(), |case| {
         held.set(held.get() + u32::from(run(&case)));
