@@ -38,6 +38,14 @@ impl<P: Platform> Import<P> {
         }
     }
 
+    /// Says which node's publisher is the latest.
+    pub fn set_origin_name(&self, node: &str) {
+        if self.block.header().node() != node {
+            self.block.header().set_node(&crate::name::truncated(node));
+            self.touch();
+        }
+    }
+
     /// Passes the publisher's scales on to other links.
     pub fn set_scales(&self, scales: &Scales) {
         self.block.header().set_scales(scales);

@@ -46,12 +46,17 @@ impl<P: Platform + 'static, R: Resources> Link<P, R> {
         if !self.resources.allows(Direction::In, offer.name) {
             return;
         }
-        let terms = terms_of(offer) ^ u64::from(hash_name(&[offer.origin.as_bytes()]));
+        let terms = terms_of(offer);
         let known = find_import(&mut self.imports, offer.channel.number);
         let is_known = known.is_some();
         let mut previous = None;
         if let Some(import) = known {
-            if import.channel == offer.channel && import.current().is_some_and(|(bound, _)| bound.terms == terms) {
+            if import.channel == offer.channel
+                && let Some((bound, _)) = import.current().filter(|(bound, _)| bound.terms == terms)
+            {
+                if offer.status.publishers > 0 {
+                    bound.writer.set_origin_name(offer.origin);
+                }
                 return import.handle_status(offer.status);
             }
             // New settings alone leave the stream as it is, so that no sample is lost over them.
@@ -68,6 +73,12 @@ impl<P: Platform + 'static, R: Resources> Link<P, R> {
             self.problem = Some(Error::full(offer.name, full));
         }
         if let Some(import) = find_import(&mut self.imports, offer.channel.number) {
+            // Such a sample is tied to the handle that brought it, so the peer must confirm it to the new one.
+            if let Binding::Bound(bound) = &binding
+                && settings_of(offer).retention == Retention::WhilePublished
+            {
+                bound.writer.forget_retained();
+            }
             let is_bound = matches!(binding, Binding::Bound(_));
             import.rebind(binding);
             import.demand = previous.flatten().filter(|_| is_bound);
