@@ -1,6 +1,6 @@
 //! A frame's body: three bytes of header, and then messages.
 
-use crate::message::{Data, Message, VERSION};
+use crate::message::{Data, Hello, Message, VERSION};
 
 /// The bytes before a body's messages.
 pub const HEADER_LEN: usize = 3;
@@ -71,6 +71,10 @@ impl<'a> Iterator for Messages<'a> {
             bytes => match postcard::take_from_bytes(bytes) {
                 Ok((Message::Lone { channel, turn }, rows)) => {
                     (Message::Data(Data { channel, turn, count: 1, rows }), &[][..])
+                }
+                // A varint may be padded, so a tag of 0 is not always the one byte above.
+                Ok((Message::Hello(Hello { version, .. }), _)) if version != VERSION => {
+                    return Some(Err(Unreadable::Version(version)));
                 }
                 Ok(read) => read,
                 Err(_) => return Some(Err(Unreadable::Malformed)),

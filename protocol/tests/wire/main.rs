@@ -2,6 +2,7 @@
 
 mod body;
 mod draw;
+mod fuzzed;
 mod golden;
 
 use orbus_protocol::body::{Messages, Unreadable, Writer};
