@@ -244,13 +244,12 @@ impl<P: Platform> Outflow<P> {
         let kept = self.unshared_retained()?;
         let (kind, stamp) = (self.kind_for(&kept), Some(kept.stamp()));
         kept.copy_to(rows.get_mut(..self.tap.block().shape().size)?).then_some(())?;
-        // An overwritten one is among the missed, and must not count twice.
-        if kind.is_none()
-            && let missed @ 1.. = self.tap.take_missed()
-        {
-            return Some(Batch { kind: DataKind::Live, count: 1, mark: self.mark_after(missed), stamp });
+        if let Some(kind) = kind {
+            return Some(Batch { kind, count: 1, mark: self.mark, stamp });
         }
-        Some(Batch { kind: kind.unwrap_or(DataKind::Replay), count: 1, mark: self.mark, stamp })
+        // It takes its turn late. If it was overwritten it is among the missed, and must not count twice.
+        let told = self.tap.take_missed().max(1);
+        Some(Batch { kind: DataKind::Live, count: 1, mark: self.mark_after(told), stamp })
     }
 
     fn message(&self, channel: u16, batch: &Batch, scales: &Scales) -> Message<'static> {

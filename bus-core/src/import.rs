@@ -2,7 +2,7 @@
 
 use crate::block::{Scales, Seat, Via};
 use crate::handle::{Handle, extends};
-use crate::platform::{Block, Patience, Platform};
+use crate::platform::{Block, Patience, Platform, ring};
 use crate::retained::{Entry, Offered, Record, Stamp, keep, kept, stored, withhold};
 use crate::ring::low;
 use crate::state::Census;
@@ -105,7 +105,7 @@ impl<P: Platform> Import<P> {
         let sample = Sample::new(sample);
         let is_delivered = self.locked(|this| {
             match judge(&this.handle, &offered, now) {
-                Verdict::Adopt(stamp) if is_news => {
+                Verdict::Adopt(stamp) if is_news && !may_have_had(&this.block, sample.time, &offered) => {
                     // Other links replay it in their turn, so they must not also take it for a new sample.
                     this.append(sample, Via { private: true, ..this.via }, now, |handle, sequence| {
                         retain(handle, stamp, (Entry::Replayed, low(sequence)), sample);
@@ -163,6 +163,15 @@ enum Verdict {
 fn retain<P: Platform>(handle: &Handle<P>, stamp: Stamp, place: (Entry, u32), sample: Sample) {
     let record = Record::new(stamp, place, handle.seat().epoch.get(), stored(&handle.block).map(|last| last.record));
     keep(&handle.block, record, handle.via, |data| sample.store::<P::Block>(data));
+}
+
+/// Whether a sample of this time, or a later one, has gone through the ring without being retained.
+fn may_have_had(block: &impl Block, time: u64, offered: &Offered) -> bool {
+    let Some(last) = stored(block).filter(|last| offered.follows(last.stamp()).is_none()) else { return false };
+    let newest_first = (1..=block.shape().depth).map(|age| block.header().head().wrapping_sub(Word::from(age)));
+    let mut since_last = newest_first.take_while(|sequence| last.precedes(*sequence));
+    let earliest = time.saturating_sub(offered.uncertainty.into());
+    time != 0 && since_last.any(|sequence| ring(block).peek(sequence).is_some_and(|(_, other)| other >= earliest))
 }
 
 /// Compares an offered sample with the retained one, whose rank it raises if that wins. Hold the writer lock.
