@@ -1,0 +1,29 @@
+//! The checks that need more than Rust. Each command installs what it lacks.
+
+mod shell;
+mod test_armv7;
+
+use std::process::ExitCode;
+
+/// A command's name, what it does, and its code, which gets the remaining arguments.
+type Task = (&'static str, &'static str, fn(&[String]) -> shell::Result);
+
+const TASKS: &[Task] = &[("test-armv7", "Run the tests as 32-bit ARM Linux code under qemu-user", test_armv7::run)];
+
+fn main() -> ExitCode {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let Some((_, _, run)) = TASKS.iter().find(|(name, ..)| arguments.first().is_some_and(|first| first == name)) else {
+        eprintln!("usage: cargo xtask COMMAND\n");
+        for (name, about, _) in TASKS {
+            eprintln!("  {name:<16}{about}");
+        }
+        return ExitCode::from(2);
+    };
+    match run(&arguments[1..]) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
