@@ -1,7 +1,7 @@
 //! What a link carries, and what it does when offered more.
 
 use crate::rig::*;
-use orbus_mcu::sensors::SENSOR_ACCEL;
+use orbus_mcu::sensors::{SENSOR_ACCEL, SENSOR_GYRO};
 use orbus_mcu::{Request, RequestKind, Topic};
 use orbus_sim::{Board, Node, Wire};
 use std::cell::RefCell;
@@ -137,4 +137,14 @@ fn a_board_pays_nothing_for_the_topics_of_linux() {
     };
     let (few, many) = (cost(0), cost(1000));
     assert!(many.0 < few.0 + 100 && many.1 < few.1 + 100, "{few:?} {many:?}");
+}
+
+#[test]
+fn an_imu_and_a_link_fit_the_arena_of_the_readme() {
+    let pair = Pair::with(5, Board::mcu("imu-board").arena::<32_768>(), UART);
+    let _chip = fit_imu(&pair.board);
+    let (mut accel, mut gyro) =
+        (pair.host.bus().subscribe(SENSOR_ACCEL).unwrap(), pair.host.bus().subscribe(SENSOR_GYRO).unwrap());
+    assert!(pair.sim.run_until(ms(1000), || accel.check() && gyro.check()));
+    println!("{} bytes", pair.board.used());
 }

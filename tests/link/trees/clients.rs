@@ -10,6 +10,8 @@ use std::future::poll_fn;
 use std::rc::Rc;
 use std::task::Poll;
 
+/// Half a USB adapter's period on each of four links.
+const TIME_TOLERANCE: u64 = 32_000;
 const LARGE: Topic<Large> = Topic::new("large").queue(2).depth(4);
 
 impl Kind {
@@ -22,10 +24,6 @@ impl Kind {
             Kind::RetainedWhilePublished => Topic::new("setpoint").queue(4).retained_while_published(),
             Kind::Large => unreachable!(),
         }
-    }
-
-    pub fn is_retained(self) -> bool {
-        matches!(self, Kind::Retained | Kind::RetainedWhilePublished)
     }
 }
 
@@ -79,7 +77,8 @@ pub struct Heard {
     pub newest: BTreeMap<u32, u32>,
     /// Received and missed.
     pub told: u64,
-    pub largest_time_error: u64,
+    /// When the last sample with a wrong time was published.
+    pub mistimed_at: Option<u64>,
 }
 
 /// What the checks need of a subscriber of any type.
@@ -144,9 +143,9 @@ fn listen<T: Labelled>(
             assert!(previous < Some(label.number), "{name}: {label:?} after {previous:?}, at {} µs", clock.true_time());
             received += 1;
             heard.told = received + subscriber.missed();
-            // A sample from before this node's boot has the earliest time that there is.
-            let published_at = clock.now().saturating_sub(clock.true_time() - label.true_time);
-            heard.largest_time_error = heard.largest_time_error.max(timestamp.abs_diff(published_at));
+            if (timestamp + clock.true_time() - label.true_time).abs_diff(clock.now()) > TIME_TOLERANCE {
+                heard.mistimed_at = heard.mistimed_at.max(Some(label.true_time));
+            }
         }
         Poll::Pending
     }));

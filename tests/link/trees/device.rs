@@ -25,7 +25,8 @@ pub struct Device {
     pub sinks: Vec<Sink>,
     /// The true time at which each node last lost its memory.
     pub wiped_at: Vec<u64>,
-    pub has_suspended: bool,
+    /// The last boot or suspend. A clock has no reading for a time before that.
+    pub clocks_run_from: u64,
     large: Vec<bool>,
     requests: u32,
 }
@@ -61,7 +62,7 @@ impl Device {
             sources: Vec::new(),
             sinks: Vec::new(),
             wiped_at,
-            has_suspended: false,
+            clocks_run_from: 0,
             large,
             requests: 0,
         }
@@ -132,12 +133,15 @@ impl Device {
             Event::Unsubscribe { which } => drop((which < self.sinks.len()).then(|| self.sinks.remove(which))),
             Event::Request { from, to } => drop(self.request(from, to)),
             Event::Trouble(trouble) => self.suffer(trouble),
-            Event::Reset { node } => self.power_off(node).reset(),
+            Event::Reset { node } => {
+                self.power_off(node).reset();
+                self.clocks_run_from = self.clocks_run_from.max(self.sim.now());
+            }
             Event::PowerOff { node } => drop(self.power_off(node)),
             Event::Suspend { node, millis } => {
                 if let Some((_, node)) = self.running(node).filter(|(place, _)| self.large[*place]) {
                     node.suspend(ms(millis));
-                    self.has_suspended = true;
+                    self.clocks_run_from = self.clocks_run_from.max(self.sim.now() + 1000 * millis);
                 }
             }
             Event::Unplug { cable } => self.edge(cable).cable.unplug(),
@@ -154,7 +158,11 @@ impl Device {
             cable.plug();
             cable.set_wire(*wire);
         }
-        self.nodes.iter().filter(|node| !node.is_on()).for_each(Node::reset);
+        for node in 0..self.nodes.len() {
+            if !self.nodes[node].is_on() {
+                self.undergo(Event::Reset { node });
+            }
+        }
         assert!(self.sim.run_until(ms(2000), || self.nodes.iter().all(Node::is_running)));
     }
 

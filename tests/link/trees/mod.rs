@@ -123,9 +123,9 @@ fn run(case: &Case) -> bool {
     let is_answered = device.request(case.seed as usize, (case.seed >> 8) as usize);
     assert!(device.sim.run_until(ms(1500), || is_answered.get()), "a request timed out on sound links");
     let has_held = device.check_accounts(case);
-    for sink in device.sinks.iter().filter(|sink| !sink.kind.is_retained() && !device.has_suspended) {
-        // Half a USB adapter's period on each of four links.
-        assert!(sink.heard.borrow().largest_time_error < 32_000, "{}", sink.heard.borrow().largest_time_error);
+    for sink in &device.sinks {
+        let mistimed_at = sink.heard.borrow().mistimed_at;
+        assert!(mistimed_at.is_none_or(|at| at <= device.clocks_run_from), "a wrong time, from {mistimed_at:?}");
     }
     has_held
 }
