@@ -132,7 +132,7 @@ fn run(case: &Case) -> bool {
 
 #[test]
 fn every_tree_keeps_the_contract() {
-    let (cases, rng_seed) = (count_from("TREE_CASES", 150) as u32, RngSeed::Fixed(count_from("TREE_SEED", 0)));
+    let (cases, rng_seed) = (count_from("TREE_CASES", 500) as u32, RngSeed::Fixed(count_from("TREE_SEED", 0)));
     let config = Config { cases, rng_seed, failure_persistence: None, ..Config::default() };
     let held = Cell::new(0);
     let outcome = TestRunner::new(config).run(&case::case(), |case| {
