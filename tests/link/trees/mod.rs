@@ -123,16 +123,16 @@ fn run(case: &Case) -> bool {
     let is_answered = device.request(case.seed as usize, (case.seed >> 8) as usize);
     assert!(device.sim.run_until(ms(1500), || is_answered.get()), "a request timed out on sound links");
     let has_held = device.check_accounts(case);
-    for sink in device.sinks.iter().filter(|sink| !sink.kind.is_retained() && !device.has_suspended) {
-        // Half a USB adapter's period on each of four links.
-        assert!(sink.heard.borrow().largest_time_error < 32_000, "{}", sink.heard.borrow().largest_time_error);
+    for sink in &device.sinks {
+        let mistimed_at = sink.heard.borrow().mistimed_at;
+        assert!(mistimed_at.is_none_or(|at| at <= device.clocks_run_from), "a wrong time, from {mistimed_at:?}");
     }
     has_held
 }
 
 #[test]
 fn every_tree_keeps_the_contract() {
-    let (cases, rng_seed) = (count_from("TREE_CASES", 150) as u32, RngSeed::Fixed(count_from("TREE_SEED", 0)));
+    let (cases, rng_seed) = (count_from("TREE_CASES", 500) as u32, RngSeed::Fixed(count_from("TREE_SEED", 0)));
     let config = Config { cases, rng_seed, failure_persistence: None, ..Config::default() };
     let held = Cell::new(0);
     let outcome = TestRunner::new(config).run(&case::case(), |case| {
