@@ -22,9 +22,14 @@
 //! assert!(host.bus().now() - accel.latest()?.unwrap().timestamp < 50_000);
 //! # Ok::<(), orbus_mcu::Error>(())
 //! ```
+#![cfg_attr(not(feature = "std"), no_std)]
+
+extern crate alloc;
 
 pub mod icm42688;
 pub mod motion;
+#[cfg(feature = "std")]
 mod simulation;
 
+#[cfg(feature = "std")]
 pub use simulation::{Board, Cable, Node, Simulation, VirtualClock, Wire};

@@ -4,7 +4,11 @@
 //! package and the accelerometer reads +9.81 m/s² along it. A positive rate is anticlockwise, seen
 //! from the tip of its axis.
 
-use std::f64::consts::TAU;
+use alloc::vec::Vec;
+use core::f64::consts::TAU;
+
+#[cfg(not(feature = "std"))]
+use num_traits::Float;
 
 /// Standard gravity in m/s².
 pub const GRAVITY: f32 = 9.806_65;

@@ -1,7 +1,11 @@
 //! What the chip does as time passes and as its registers are read and written.
 
-use std::mem;
-use std::task::Waker;
+use alloc::boxed::Box;
+use core::mem;
+use core::task::Waker;
+
+#[cfg(not(feature = "std"))]
+use num_traits::Float;
 
 use super::fifo::{self, Fifo};
 use super::oscillator::{self, Oscillator};

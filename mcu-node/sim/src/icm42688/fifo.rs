@@ -1,6 +1,6 @@
 //! The 2 KiB queue of packets.
 
-use std::collections::VecDeque;
+use alloc::collections::VecDeque;
 
 pub const PACKET_SIZE: usize = 16;
 pub const CAPACITY: usize = 2048 / PACKET_SIZE;

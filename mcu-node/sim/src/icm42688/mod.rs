@@ -17,9 +17,11 @@ mod registers;
 mod sensors;
 mod spi;
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use alloc::boxed::Box;
+use alloc::sync::Arc;
 
 use orbus_mcu::Clock;
+use spin::{Mutex, MutexGuard};
 
 use crate::motion::Motion;
 use chip::Chip;
@@ -107,7 +109,7 @@ impl Icm42688Model {
 
     /// The chip, brought up to the present.
     fn chip(&self) -> MutexGuard<'_, Chip> {
-        let mut chip = self.chip.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut chip = self.chip.lock();
         chip.advance_to(self.clock.now());
         chip
     }

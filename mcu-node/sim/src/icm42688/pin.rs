@@ -1,8 +1,8 @@
 //! The INT1 pin.
 
-use std::convert::Infallible;
-use std::future::poll_fn;
-use std::task::Poll;
+use core::convert::Infallible;
+use core::future::poll_fn;
+use core::task::Poll;
 
 use embedded_hal::digital::ErrorType;
 use embedded_hal_async::digital::Wait;

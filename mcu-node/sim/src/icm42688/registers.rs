@@ -80,7 +80,7 @@ impl Registers {
     }
 }
 
-impl std::ops::Index<Register> for Registers {
+impl core::ops::Index<Register> for Registers {
     type Output = u8;
 
     fn index(&self, (bank, address): Register) -> &u8 {
@@ -88,7 +88,7 @@ impl std::ops::Index<Register> for Registers {
     }
 }
 
-impl std::ops::IndexMut<Register> for Registers {
+impl core::ops::IndexMut<Register> for Registers {
     fn index_mut(&mut self, (bank, address): Register) -> &mut u8 {
         &mut self.0[usize::from(bank)][usize::from(address)]
     }

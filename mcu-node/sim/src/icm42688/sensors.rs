@@ -1,5 +1,8 @@
 //! The accelerometer and the gyroscope: from a reading to counts.
 
+#[cfg(not(feature = "std"))]
+use num_traits::Float;
+
 use super::registers::*;
 use crate::motion::GRAVITY;
 
