@@ -76,3 +76,9 @@ impl<P: Platform + 'static, R: Resources> core::ops::DerefMut for ByteLink<P, R>
         &mut self.link
     }
 }
+
+impl<P: Platform + 'static, R: Resources> AsMut<Link<P, R>> for ByteLink<P, R> {
+    fn as_mut(&mut self) -> &mut Link<P, R> {
+        &mut self.link
+    }
+}

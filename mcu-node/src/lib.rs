@@ -12,6 +12,7 @@ pub mod icm42688;
 mod link;
 mod link_memory;
 mod platform;
+pub mod rpmsg;
 mod sensor;
 mod static_bus;
 

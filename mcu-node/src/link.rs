@@ -1,4 +1,4 @@
-//! A link over a UART, or any other byte stream of `embedded-io-async`.
+//! What all links of a core share, and the link over a UART or any other byte stream of `embedded-io-async`.
 
 use crate::link_memory::LinkMemory;
 use crate::{Bus, Clock, Error, LinkConfig, LinkStatus, Mcu, Refused, sleep_until};
@@ -12,13 +12,14 @@ use embedded_io_async::{Read, Write};
 use orbus_bridge::ByteLink;
 
 type Machine = ByteLink<Mcu, LinkMemory>;
+pub(crate) type FrameMachine = orbus_bridge::Link<Mcu, LinkMemory>;
 
 /// A port that fails at once must not keep the executor busy, so it gets this many microseconds' rest.
 const REST_AFTER_ERROR: u64 = 1000;
 
 /// One link of this core's bus. Use it instead of [`run_link`] to set it up or to watch it.
-pub struct Link {
-    machine: RefCell<Machine>,
+pub struct Link<M = Machine> {
+    machine: RefCell<M>,
     clock: &'static dyn Clock,
 }
 
@@ -29,36 +30,46 @@ pub async fn run_link(bus: &Bus, receiver: impl Read, transmitter: impl Write) -
     Ok(Link::new(bus, LinkConfig::default())?.run(receiver, transmitter).await)
 }
 
-impl Link {
-    /// Takes the link's buffers from the bus's arena.
-    pub fn new(bus: &Bus, config: LinkConfig) -> Result<Self, Error> {
+impl<M: AsMut<FrameMachine>> Link<M> {
+    pub(crate) fn around(bus: &Bus, machine: impl FnOnce(LinkMemory) -> Result<M, Error>) -> Result<Self, Error> {
         let platform = *bus.platform();
-        Ok(Self {
-            clock: platform.clock()?,
-            machine: RefCell::new(Machine::new(bus, config, LinkMemory(platform.arena()))?),
-        })
+        Ok(Self { clock: platform.clock()?, machine: RefCell::new(machine(LinkMemory(platform.arena()))?) })
     }
 
     /// The machine is never borrowed across an await, so only a call from within itself finds it taken.
-    fn with<T>(&self, action: impl FnOnce(&mut Machine, u64) -> T) -> Option<T> {
+    pub(crate) fn with<T>(&self, action: impl FnOnce(&mut M, u64) -> T) -> Option<T> {
         Some(action(&mut *self.machine.try_borrow_mut().ok()?, self.clock.now()))
     }
 
     /// Its state and figures.
     pub fn status(&self) -> Option<LinkStatus> {
-        self.with(|machine, now| machine.status(now))
+        self.with(|machine, now| machine.as_mut().status(now))
     }
 
     /// Shows `look` each topic that either end refuses.
     pub fn for_each_refused(&self, look: impl FnMut(Refused)) {
-        self.with(|machine, _| machine.for_each_refused(look));
+        self.with(|machine, _| machine.as_mut().for_each_refused(look));
     }
 
     /// Tells it that the clock has stood still, as in a sleep that stops its timer. Call it before the link runs again.
     ///
     /// The link notices a long stop by itself, but may convert a few times wrongly until then.
     pub fn handle_clock_jump(&self) {
-        self.with(|machine, now| machine.handle_clock_jump(now));
+        self.with(|machine, now| machine.as_mut().handle_clock_jump(now));
+    }
+
+    pub(crate) fn wait(&self, machine: &mut FrameMachine, can_send: bool, context: &mut Context, now: u64) {
+        match machine.prepare_to_wait(can_send, context, now) {
+            at if at <= now => context.waker().wake_by_ref(),
+            at => self.clock.wake_at(at, context.waker()),
+        }
+    }
+}
+
+impl Link {
+    /// Takes the link's buffers from the bus's arena.
+    pub fn new(bus: &Bus, config: LinkConfig) -> Result<Self, Error> {
+        Self::around(bus, |memory| Machine::new(bus, config, memory))
     }
 
     /// Runs the link. Errors of the port are lost bytes to it, which it repairs.
@@ -83,13 +94,6 @@ impl Link {
             };
             self.with(|machine, now| machine.handle_bytes(bytes, now, |_| {}));
             yield_now().await;
-        }
-    }
-
-    fn wait(&self, machine: &mut Machine, can_send: bool, context: &mut Context, now: u64) {
-        match machine.prepare_to_wait(can_send, context, now) {
-            at if at <= now => context.waker().wake_by_ref(),
-            at => self.clock.wake_at(at, context.waker()),
         }
     }
 
@@ -132,10 +136,10 @@ async fn write_frame(transmitter: &mut impl Write, mut bytes: &[u8]) -> Option<(
 }
 
 /// Takes the peer's topics and demand off the bus when a run is cancelled.
-struct EndsSession<'a>(&'a Link);
+pub(crate) struct EndsSession<'a, M: AsMut<FrameMachine>>(pub &'a Link<M>);
 
-impl Drop for EndsSession<'_> {
+impl<M: AsMut<FrameMachine>> Drop for EndsSession<'_, M> {
     fn drop(&mut self) {
-        self.0.with(|machine, now| machine.restart(now));
+        self.0.with(|machine, now| machine.as_mut().restart(now));
     }
 }

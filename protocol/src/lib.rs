@@ -7,3 +7,6 @@ pub mod body;
 pub mod frame;
 pub mod message;
 pub mod pack;
+
+/// The name under which a remote core announces its link, unless its firmware gives another.
+pub const RPMSG_CHANNEL: &str = "orbus";

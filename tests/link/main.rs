@@ -6,4 +6,5 @@ mod overload;
 mod restarts;
 mod rig;
 mod routes;
+mod rpmsg;
 mod trees;

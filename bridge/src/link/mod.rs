@@ -166,7 +166,8 @@ impl<P: Platform + 'static, R: Resources> Link<P, R> {
         self.session.is_some()
     }
 
-    pub(crate) fn count_error(&mut self) {
+    /// Counts a frame that the port has damaged or could not pass.
+    pub fn count_error(&mut self) {
         self.counters.errors = self.counters.errors.wrapping_add(1);
     }
 
@@ -221,5 +222,12 @@ impl<P: Platform + 'static, R: Resources> Link<P, R> {
                 look(Refused { topic: export.block.name(), direction: Direction::Out, cause: *cause, field });
             }
         }
+    }
+}
+
+/// Lets a driver serve both this and a [`ByteLink`](crate::ByteLink).
+impl<P: Platform + 'static, R: Resources> AsMut<Self> for Link<P, R> {
+    fn as_mut(&mut self) -> &mut Self {
+        self
     }
 }
