@@ -2,7 +2,7 @@
 
 use crate::rig::*;
 use orbus_mcu::sensors::{SENSOR_ACCEL, SENSOR_GYRO};
-use orbus_mcu::{LinkState, Message, Topic};
+use orbus_mcu::{Field, LinkState, Message, Topic};
 use orbus_protocol::frame::{encode, encoded_len};
 use orbus_sim::{Board, Node, Wire};
 use std::cell::Cell;
@@ -14,14 +14,15 @@ fn usb_with_noise() -> Wire {
     UART.bit_error_rate(1e-5).bursts(ms(16))
 }
 
-/// Returns how many samples a subscriber at 1 kHz has received and missed.
-fn count_at_1_khz<T: Message + 'static>(node: &Node, topic: Topic<T>) -> Rc<Cell<(u64, u64)>> {
+/// Returns how many samples of a 1 kHz topic have been received and missed. A gap fails the test.
+fn count<T: Message + 'static>(node: &Node, topic: Topic<T>, hertz: u32) -> Rc<Cell<(u64, u64)>> {
     let (mut subscriber, counts) = (node.bus().subscribe(topic).unwrap(), Rc::new(Cell::new((0, 0))));
-    subscriber.set_frequency(1000).unwrap();
-    let shared = counts.clone();
+    subscriber.set_frequency(hertz).unwrap();
+    let (shared, mut previous) = (counts.clone(), None);
     node.spawn(async move {
         for received in 1.. {
-            subscriber.recv_async().await.unwrap();
+            let time = u64::decode(subscriber.recv_async().await.unwrap().to_bytes().as_ref());
+            assert!(previous.replace(time).is_none_or(|previous| (900..1100).contains(&(time - previous))));
             shared.set((received, subscriber.missed()));
         }
     });
@@ -32,7 +33,7 @@ fn count_at_1_khz<T: Message + 'static>(node: &Node, topic: Topic<T>) -> Rc<Cell
 fn the_imu_misses_nothing_in_ten_noisy_minutes() {
     let pair = Pair::with(count_from("SEED", 1), Board::mcu("board"), usb_with_noise());
     let _chip = fit_imu(&pair.board);
-    let counts = [count_at_1_khz(&pair.host, SENSOR_ACCEL), count_at_1_khz(&pair.host, SENSOR_GYRO)];
+    let counts = [count(&pair.host, SENSOR_ACCEL, 0), count(&pair.host, SENSOR_GYRO, 1000)];
     pair.sim.run_for(ms(601_000));
     let link = pair.cable.status(&pair.host).unwrap();
     println!("{counts:?} {link:?}");
