@@ -251,7 +251,9 @@ impl<P: Platform> Directory<'_, P> {
         match (&existing, &created) {
             (Some(old), Ok(_)) => touch(self.platform, old),
             (Some(old), Err(_)) => old.header().reinstate(),
-            (None, _) => self.platform.announce_change(),
+            (None, Ok(_)) => self.platform.announce_change(),
+            // Nothing has changed, and a caller that tries again after each change would never sleep.
+            (None, Err(_)) => {}
         }
         created
     }
