@@ -8,18 +8,24 @@ extern crate self as orbus_mcu;
 
 mod arena;
 mod clock;
+#[cfg(any(test, feature = "embassy"))]
+mod embassy_clock;
 pub mod icm42688;
 mod link;
 mod link_memory;
 mod platform;
+mod polled_link;
 mod sensor;
 mod static_bus;
 
 pub use clock::{Clock, sleep_until};
+#[cfg(any(test, feature = "embassy"))]
+pub use embassy_clock::EmbassyClock;
 pub use link::{Link, run_link};
 pub use orbus_bridge::{Cause, ClockStatus, Config as LinkConfig, Counters, Direction, LinkState, LinkStatus, Refused};
 pub use orbus_core::shared::*;
 pub use platform::Mcu;
+pub use polled_link::PolledLink;
 pub use sensor::{Output, Plan, Sensor, SensorError, run_sensor};
 pub use static_bus::StaticBus;
 

@@ -11,10 +11,10 @@ use embassy_futures::yield_now;
 use embedded_io_async::{Read, Write};
 use orbus_bridge::ByteLink;
 
-type Machine = ByteLink<Mcu, LinkMemory>;
+pub(crate) type Machine = ByteLink<Mcu, LinkMemory>;
 
 /// A port that fails at once must not keep the executor busy, so it gets this many microseconds' rest.
-const REST_AFTER_ERROR: u64 = 1000;
+pub(crate) const REST_AFTER_ERROR: u64 = 1000;
 
 /// One link of this core's bus. Use it instead of [`run_link`] to set it up or to watch it.
 pub struct Link {
@@ -40,7 +40,7 @@ impl Link {
     }
 
     /// The machine is never borrowed across an await, so only a call from within itself finds it taken.
-    fn with<T>(&self, action: impl FnOnce(&mut Machine, u64) -> T) -> Option<T> {
+    pub(crate) fn with<T>(&self, action: impl FnOnce(&mut Machine, u64) -> T) -> Option<T> {
         Some(action(&mut *self.machine.try_borrow_mut().ok()?, self.clock.now()))
     }
 

@@ -3,6 +3,7 @@
 mod clocks;
 mod noise;
 mod overload;
+mod polled;
 mod restarts;
 mod rig;
 mod routes;
