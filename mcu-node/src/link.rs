@@ -11,11 +11,11 @@ use embassy_futures::yield_now;
 use embedded_io_async::{Read, Write};
 use orbus_bridge::ByteLink;
 
-type Machine = ByteLink<Mcu, LinkMemory>;
+pub(crate) type Machine = ByteLink<Mcu, LinkMemory>;
 pub(crate) type FrameMachine = orbus_bridge::Link<Mcu, LinkMemory>;
 
 /// A port that fails at once must not keep the executor busy, so it gets this many microseconds' rest.
-const REST_AFTER_ERROR: u64 = 1000;
+pub(crate) const REST_AFTER_ERROR: u64 = 1000;
 
 /// One link of this core's bus. Use it instead of [`run_link`] to set it up or to watch it.
 pub struct Link<M = Machine> {
