@@ -36,7 +36,7 @@ fn the_imu_misses_nothing_in_ten_noisy_minutes() {
     let counts = [count(&pair.host, SENSOR_ACCEL, 0), count(&pair.host, SENSOR_GYRO, 1000)];
     pair.sim.run_for(ms(601_000));
     let link = pair.cable.status(&pair.host).unwrap();
-    println!("{counts:?} {link:?}");
+    println!("{:?}", link.counters);
     for (received, missed) in counts.map(|counts| counts.get()) {
         assert!(received > 600_000 && missed == 0, "{received} received, {missed} missed");
     }
@@ -53,7 +53,7 @@ fn half_load_misses_nothing_in_ten_noisy_minutes_with_rings_of_150_ms() {
     pair.sim.run_for(ms(1000));
     let missed_before_the_link = record.arrivals()[0].missed;
     let load = pair.bytes_up_in(ms(600_000)) as f64 / (600.0 * 92_160.0);
-    println!("{load} {:?}", pair.cable.status(&pair.host));
+    println!("load {load:.2}, {:?}", pair.cable.status(&pair.host).unwrap().counters);
     assert!(load > 0.5, "{load}");
     assert_eq!((record.missed(), missed_before_the_link, pair.sessions()), (0, 0, 1));
     assert!(record.len() > 256_000);

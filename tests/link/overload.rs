@@ -64,7 +64,6 @@ fn overload<T: Labelled>(wire: Wire, flood: Topic<'static, T>, bytes_a_sample: u
     }
     for direction in floods.chunks(3) {
         let counts = Vec::from_iter(direction.iter().map(Record::len));
-        println!("{counts:?}");
         for flood in direction {
             flood.assert_accounted_for();
             assert!(flood.missed() > 0 && flood.longest_delay() < 1_000_000);

@@ -16,6 +16,7 @@ fn data_is_back_soon_after_a_restart_at_any_moment() {
         let pair = Pair::with(1, orbus_sim::Board::mcu("board"), wire);
         let record = Record::of(&pair.host, DATA);
         stream(&pair.board, DATA, 0, ms(10));
+        let mut slowest = 0;
         for round in 0..150 {
             // The first of each two restarts leaves the link at another step of its start.
             for _ in 0..2 {
@@ -29,7 +30,9 @@ fn data_is_back_soon_after_a_restart_at_any_moment() {
             let restarted_at = pair.sim.now();
             let is_back = pair.sim.run_until(ms(within), || record.has_sample_from_after(restarted_at));
             assert!(is_back, "round {round} on {wire:?}");
+            slowest = slowest.max(pair.sim.now() - restarted_at);
         }
+        println!("back within {slowest} µs on {wire:?}");
     }
 }
 
@@ -157,4 +160,19 @@ fn the_value_of_a_rebooted_board_wins_however_long_ago_that_was() {
     pair.cable.plug();
     pair.sim.run_for(ms(500));
     assert_eq!(record.last().unwrap().label.source, 2);
+}
+
+#[test]
+fn a_setpoint_ends_with_its_publisher_though_another_lives_on() {
+    let pair = Pair::new(10, UART).up();
+    let _record = Record::of(&pair.board, SETPOINT);
+    let _silent = pair.host.bus().advertise(SETPOINT).unwrap();
+    let publisher = pair.host.bus().advertise(SETPOINT).unwrap().with_initial(&sample(pair.host.clock(), 0, 1));
+    let is_retained = || {
+        pair.sim.run_for(ms(100));
+        pair.board.bus().subscribe(SETPOINT).unwrap().check()
+    };
+    assert!(is_retained());
+    drop(publisher);
+    assert!(!is_retained());
 }
