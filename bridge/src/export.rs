@@ -7,14 +7,16 @@ use crate::parts::Sender;
 use crate::resources::Resources;
 use crate::served::Served;
 use heapless::String;
-use orbus_core::link::{Attachment, Census, Origin, Role, Tap, Via, attach_to, hash_name, kept, post_fault, truncated};
+use orbus_core::link::{
+    Attachment, Census, Origin, Role, Tap, Via, attach_to, continues, hash_name, kept, post_fault, truncated,
+};
 use orbus_core::platform::{Block, Platform};
 use orbus_core::schema::Schema;
 use orbus_core::{Capacity, Error, Handle, Retention, Settings, TopicName};
 use orbus_protocol::message::{self, Cause, Channel, Message, Offer, Position, Status};
 
 /// A subscriber that was waiting gets a publisher's first samples, if its demand comes this soon, in microseconds.
-const CATCH_UP: u64 = 2_000_000;
+pub const CATCH_UP: u64 = 2_000_000;
 
 /// Differs for any two schemas, also in their units.
 pub fn schema_hash(schema: Schema) -> u64 {
@@ -82,25 +84,37 @@ impl<P: Platform> Export<P> {
         }
     }
 
+    /// Gives its channel to another instance, or to another definition of the same.
+    pub fn replace(&mut self, block: &P::Block, via: Via) {
+        *self = Self::new(block, via, Channel { edition: self.channel.edition.wrapping_add(1), ..self.channel });
+    }
+
     pub fn attach(&self, platform: &P, role: Role) -> Result<Handle<P>, Error> {
         attach_to(platform, &self.block, &Attachment { via: self.via, ..Attachment::any_type("", 0, role) })
     }
 
     /// Follows the bus. `is_offerable` says whether the instance, as it is now, may go to this peer.
     pub fn review(&mut self, platform: &P, is_ambiguous: bool, is_offerable: impl Fn(&P::Block) -> bool) {
-        let header = self.block.header();
-        let next = Channel { edition: self.channel.edition.wrapping_add(1), ..self.channel };
-        if header.is_retired() {
+        if self.block.header().is_retired() {
             let successor = platform.find(self.block.name(), self.block.instance()).ok().flatten();
-            if let Some(block) = successor.filter(|block| !block.header().is_retired() && is_offerable(block)) {
-                *self = Self::new(&block, self.via, next);
+            let Some(block) = successor.filter(|block| !block.header().is_retired()) else { return };
+            let follows = |outflow: &mut Outflow<P>| {
+                outflow.tap.follow_for_link().is_ok() && !outflow.tap.block().header().is_retired()
+            };
+            if continues(&self.block, &block) && self.outflow.iter_mut().all(follows) {
+                (self.block, self.ambiguity, self.offer) = (block, None, Delivery::Due);
+            } else if is_offerable(&block) {
+                self.replace(&block, self.via);
             }
-        } else if (header.origin(), header.settings()) != self.terms && is_offerable(&self.block) {
-            let is_same_owner = header.origin() == self.terms.0;
-            if is_same_owner && header.settings().repair == self.terms.1.repair {
-                (self.terms.1, self.offer) = (header.settings(), Delivery::Due);
+        }
+        let (origin, mut settings) = (self.block.header().origin(), self.block.header().settings());
+        // The two ends could not agree on the sample from which another way of repair holds.
+        settings.repair = self.outflow.as_ref().map_or(settings.repair, |outflow| outflow.repairs);
+        if (origin, settings) != self.terms && is_offerable(&self.block) {
+            if origin == self.terms.0 && settings.repair == self.terms.1.repair {
+                (self.terms.1, self.offer) = (settings, Delivery::Due);
             } else {
-                *self = Self::new(&self.block.clone(), self.via, next);
+                self.replace(&self.block.clone(), self.via);
             }
         }
         self.mark_ambiguity(platform, is_ambiguous);
@@ -126,6 +140,11 @@ impl<P: Platform> Export<P> {
         {
             self.offer = Delivery::Due;
         }
+    }
+
+    /// Whether all its samples have left.
+    pub fn is_drained(&self) -> bool {
+        self.outflow.as_ref().is_none_or(|outflow| outflow.tap.behind() == 0)
     }
 
     /// Whether the samples in the block are not what the peer was offered.
@@ -185,7 +204,12 @@ impl<P: Platform> Export<P> {
                     ..Attachment::any_type("", 0, Role::Subscriber)
                 };
                 let from_start = core::mem::take(&mut self.may_catch_up) && was_waiting;
-                Outflow::new(Tap::new(attach_to(platform, &self.block, &subscriber)?, from_start), position, now)
+                Outflow::new(
+                    Tap::new(attach_to(platform, &self.block, &subscriber)?, from_start),
+                    self.terms.1.repair,
+                    position,
+                    now,
+                )
             }
         };
         let outflow = self.outflow.insert(outflow);

@@ -27,6 +27,8 @@ pub struct Bound<P: Platform> {
     pub via: Via,
     pub origin: Option<Origin>,
     pub repairs: bool,
+    /// Whether the link's rules let requests go the other way.
+    pub may_request: bool,
     /// Tells a repeated offer from one with new terms.
     pub terms: u64,
 }
@@ -113,6 +115,20 @@ impl<P: Platform> Import<P> {
         (self.binding, self.demand, self.want, self.forwarded) = (binding, None, Delivery::Due, None);
     }
 
+    /// Goes on in the block that has replaced its own. Returns false while another process is still making that.
+    pub fn follow(&mut self) -> bool {
+        let Binding::Bound(bound) = &mut self.binding else { return true };
+        if bound.writer.block().header().is_retired() {
+            if matches!(bound.writer.follow_for_link(), Err(Error::Frozen { .. })) {
+                return false;
+            }
+            // What came meanwhile was dropped.
+            self.inflow.retry();
+            self.want = Delivery::Due;
+        }
+        true
+    }
+
     /// The binding, unless its block has been replaced or taken over.
     pub fn current(&mut self) -> Option<(&mut Bound<P>, &mut Inflow)> {
         let Binding::Bound(bound) = &mut self.binding else { return None };
@@ -142,6 +158,9 @@ impl<P: Platform> Import<P> {
 
     /// Follows the bus, and returns when to do so again even if it has not changed.
     pub fn review(&mut self, is_ambiguous: impl Fn(&str) -> bool, now: u64) -> Option<u64> {
+        if !self.follow() {
+            return Some(now + SOON);
+        }
         let is_stale = match &self.binding {
             Binding::Asking => return None,
             Binding::Refused(refused) if !refused.may_succeed(&is_ambiguous, now) => return refused.retry_at,
@@ -159,7 +178,10 @@ impl<P: Platform> Import<P> {
         let (interval, lapses) = (demand.interval.unwrap_or(0), block.header().lapses() as u8);
         let demand =
             (subscribers > 0).then_some(Demand { subscribers, interval, latency, every_sample, wakeup, since, lapses });
-        let taken = bound.writer.take_request();
+        let taken = bound.writer.take_request().and_then(|ticket| match ticket {
+            Some(ticket) if !bound.may_request => bound.writer.reply(ticket, Err(Refusal::Denied)).map(|()| None),
+            ticket => Ok(ticket),
+        });
 
         if demand != self.demand {
             if self.demand.is_none() {

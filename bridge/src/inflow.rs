@@ -50,7 +50,8 @@ impl Inflow {
         self.retry();
     }
 
-    fn retry(&mut self) -> Arrival {
+    /// Asks for all after the present mark again.
+    pub fn retry(&mut self) -> Arrival {
         (self.position.run, self.serial, self.is_open) = (self.position.run.wrapping_add(1), 0, false);
         Arrival::Retry
     }

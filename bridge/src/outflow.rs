@@ -31,6 +31,7 @@ struct Flush {
 
 pub struct Outflow<P: Platform> {
     pub tap: Tap<P>,
+    pub repairs: bool,
     pub stream: u8,
     run: u8,
     serial: u8,
@@ -80,8 +81,9 @@ struct Batch {
 }
 
 impl<P: Platform> Outflow<P> {
-    pub fn new(tap: Tap<P>, position: Position, now: u64) -> Self {
+    pub fn new(tap: Tap<P>, repairs: bool, position: Position, now: u64) -> Self {
         Self {
+            repairs,
             stream: position.stream,
             run: position.run,
             serial: 0,
@@ -124,16 +126,12 @@ impl<P: Platform> Outflow<P> {
         true
     }
 
-    fn repairs(&self) -> bool {
-        self.tap.block().header().settings().repair
-    }
-
     pub fn handle_loss(&mut self, lost: Frames) {
         if let Some(notice) = &mut self.halted {
             notice.handle_loss(lost);
         } else if self.frames.count_from_first_of(lost) > 0 {
             self.shared_stamp = None;
-            self.halted = self.repairs().then_some(Delivery::Due);
+            self.halted = self.repairs.then_some(Delivery::Due);
         }
     }
 
@@ -258,7 +256,7 @@ impl<P: Platform> Outflow<P> {
         let new_scales = (self.is_opening || *scales != self.scales).then(|| scales_to_wire(scales));
         let is_plain = batch.kind == DataKind::Live && batch.stamp.is_none() && batch.mark == self.mark.after(count);
         // Without repair any message may be the first to arrive, so each must stand alone.
-        if is_plain && new_scales.is_none() && self.repairs() {
+        if is_plain && new_scales.is_none() && self.repairs {
             return Message::Data(data);
         }
         let stamp = batch.stamp.map(|link::Stamp { id, rank, at, source }| Stamp {
@@ -300,7 +298,7 @@ impl<P: Platform> Outflow<P> {
             return is_sent.then_some(0);
         }
         let size = self.tap.block().shape().size;
-        let scales = if self.repairs() { self.tap.block().header().scales() } else { Scales::default() };
+        let scales = if self.repairs { self.tap.block().header().scales() } else { Scales::default() };
         let room = outbox.target.saturating_sub(outbox.writer.len() + 8);
         let mut rows = (room * 16 / self.row_cost).min(max_batch / size).clamp(1, MAX_ROWS);
         loop {
@@ -340,6 +338,7 @@ impl<P: Platform> Outflow<P> {
         let missed = batch.mark.told.wrapping_sub(self.mark.told).wrapping_sub(sent);
         (self.serial, self.is_opening, self.mark, self.scales) =
             (self.serial.wrapping_add(1), false, batch.mark, scales);
+        self.waiting_since.take_if(|_| self.tap.behind() == 0);
         self.shared_stamp = batch.stamp.map(|stamp| (stamp.id, stamp.rank)).or(self.shared_stamp);
         missed
     }

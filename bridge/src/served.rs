@@ -6,7 +6,7 @@ use crate::outflow::Outflow;
 use crate::resources::Resources;
 use orbus_core::link::Call;
 use orbus_core::platform::Platform;
-use orbus_core::{Handle, Request, RequestKind};
+use orbus_core::{Handle, Refusal, Request, RequestKind};
 use orbus_protocol::message::{Message, Outcome, Reply};
 
 pub struct Served<P: Platform> {
@@ -15,15 +15,23 @@ pub struct Served<P: Platform> {
     is_flush: bool,
     /// `None` if it could not be posted, so that the peer is told to try again.
     call: Option<(Handle<P>, Call)>,
+    is_denied: bool,
     pub delivery: Delivery,
 }
 
 impl<P: Platform> Served<P> {
-    pub fn new(handle: Option<Handle<P>>, ticket: u32, request: &Request, deadline: u64) -> Self {
+    pub fn new(handle: Option<Handle<P>>, ticket: u32, request: &Request, deadline: u64, is_denied: bool) -> Self {
         let mut call = Call::new(deadline);
-        let handle = handle.filter(|handle| call.post(handle, request) == Ok(true));
+        let handle = handle.filter(|handle| !is_denied && call.post(handle, request) == Ok(true));
         let is_flush = request.kind == RequestKind::Flush;
-        Self { ticket, deadline, is_flush, call: handle.map(|handle| (handle, call)), delivery: Delivery::Due }
+        Self {
+            ticket,
+            deadline,
+            is_flush,
+            is_denied,
+            call: handle.map(|handle| (handle, call)),
+            delivery: Delivery::Due,
+        }
     }
 
     /// The reply stays in the mailbox until it has arrived, so that it can be sent again.
@@ -40,7 +48,7 @@ impl<P: Platform> Served<P> {
     ) {
         let reply = match &self.call {
             _ if !self.delivery.is_due() => return,
-            None => None,
+            None => self.is_denied.then_some(Err(Refusal::Denied)),
             Some((handle, call)) => {
                 let Some(reply) = call.reply(handle) else { return };
                 Some(reply)
@@ -48,7 +56,7 @@ impl<P: Platform> Served<P> {
         };
         // The caller must find the flushed samples in its ring when it hears that the flush is done.
         if self.is_flush
-            && reply.is_some()
+            && reply.as_ref().is_some_and(Result::is_ok)
             && outflow.is_some_and(|outflow| {
                 !outflow.is_flushed(first_unresolved, outbox.now) || outbox.is_splitting(channel)
             })

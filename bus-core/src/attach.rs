@@ -4,7 +4,7 @@ use crate::block::{Header, Origin, Role, Seat, Shape, Via};
 use crate::handle::Handle;
 use crate::name::{full_name, split_address, truncated};
 use crate::platform::{Block, Patience, Platform, ring, touch};
-use crate::retained::{kept, withhold, withhold_if_lapsed};
+use crate::retained::{kept, stored, withhold, withhold_if_lapsed};
 use crate::ring::low;
 use crate::schema::{Schema, first_difference};
 use crate::state::Census;
@@ -277,8 +277,11 @@ impl<P: Platform> Directory<'_, P> {
 
     /// Retires a block of another type, or fails with `mismatch` if anything depends on that type.
     fn retire_definition(&self, block: &P::Block, mismatch: Error) -> Result<(), Error> {
+        // An offer without a publisher may be an old copy, so it displaces only what its own link has brought.
+        let Attachment { via, demand, .. } = *self.attachment;
+        let is_outranked = demand.subscribers == 0 && stored(block).is_some_and(|held| held.via.link != via.link);
         // Retire first and count after, as a subscriber takes its seat first and looks after.
-        if !Census::of(block).pinned {
+        if !is_outranked && !Census::of(block).pinned {
             block.header().retired.store(1, Ordering::SeqCst);
             if !Census::of(block).pinned {
                 return Ok(());

@@ -77,6 +77,7 @@ pub mod link {
     pub use crate::request::Call;
     pub use crate::retained::{Kept, Offered, Stamp, kept, withhold};
     pub use crate::state::Census;
+    pub use crate::succession::continues;
     pub use crate::tap::Tap;
 }
 

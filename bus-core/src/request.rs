@@ -81,12 +81,15 @@ pub enum Refusal {
     Invalid = 2,
     #[error("the device tried and failed")]
     Failed = 3,
+    #[error("a link's --allow or --deny keeps requests for this topic from crossing")]
+    Denied = 4,
 }
 
 impl Refusal {
     /// The refusal with this number, or `None` for 0.
     pub fn from_code(code: u32) -> Option<Self> {
-        [None, Some(Self::Unsupported), Some(Self::Invalid)].get(code as usize).copied().unwrap_or(Some(Self::Failed))
+        let known = [Self::Unsupported, Self::Invalid, Self::Failed, Self::Denied];
+        (code != 0).then(|| known.into_iter().find(|refusal| *refusal as u32 == code).unwrap_or(Self::Failed))
     }
 }
 

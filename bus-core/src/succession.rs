@@ -2,7 +2,7 @@
 //!
 //! The new block takes over the seats and the numbering of samples, and for the same type the samples
 //! too. So a handle that has not looked since still counts, and loses nothing unnoticed. It finds its
-//! new seat by its epoch. A bridge makes its handles anew instead.
+//! new seat by its epoch. A bridge moves its handles itself, and only where the type and the owner stay.
 
 use crate::Error;
 use crate::block::Role;
@@ -45,7 +45,7 @@ pub fn inherit<P: Platform>(
         to.set_origin(from.origin());
         to.set_node(&from.node());
     }
-    for (_, seat) in old.seats().filter(|(_, seat)| seat.role().is_some() && seat.via().link == 0) {
+    for (_, seat) in old.seats().filter(|(_, seat)| seat.role().is_some()) {
         new.seat(platform.claim_seat(new)?).copy_from(seat);
     }
     for (to, from) in [(&to.epochs, &from.epochs), (&to.changed, &from.changed)] {
@@ -69,7 +69,33 @@ fn copy_samples(old: &impl Block, new: &impl Block) {
     }
 }
 
+/// Whether a block that has replaced another goes on with its samples.
+pub fn continues(old: &impl Block, new: &impl Block) -> bool {
+    old.schema().type_hash() == new.schema().type_hash() && old.header().origin() == new.header().origin()
+}
+
 impl<P: Platform> Handle<P> {
+    /// Moves a link's handle to the block that has replaced its own, if that [`continues`] it.
+    #[doc(hidden)]
+    pub fn follow_for_link(&mut self) -> Result<(), Error> {
+        if self.block.header().is_retired()
+            && let Some(block) = self.successor(&self.block, Patience::Bridge)?
+            && continues(&self.block, &block)
+        {
+            self.move_to(block)?;
+        }
+        Ok(())
+    }
+
+    fn move_to(&mut self, block: P::Block) -> Result<(), Error> {
+        let id = Self::seat_in(&block, self.seat().epoch.get()).ok_or_else(|| self.lost())?;
+        block.seat(id).copy_from(self.seat());
+        self.platform.release_seat(&self.block, self.id);
+        (self.block, self.id, self.moves) = (block, id, self.moves.wrapping_add(1));
+        self.touch();
+        Ok(())
+    }
+
     /// The block that has replaced a retired one, or `None` if the replacement was given up.
     fn successor(&self, retired: &P::Block, patience: Patience) -> Result<Option<P::Block>, Error> {
         // A forked child must not take a lock in its parent's name.
@@ -98,11 +124,7 @@ impl<P: Platform> Handle<P> {
         let patience = if is_publisher { Patience::Publisher } else { Patience::Client };
         while self.via.link == 0 && self.block.header().is_retired() {
             let Some(block) = self.successor(&self.block, patience)? else { break };
-            let Some(id) = Self::seat_in(&block, self.seat().epoch.get()) else { return Err(self.lost()) };
-            block.seat(id).copy_from(self.seat());
-            self.platform.release_seat(&self.block, self.id);
-            (self.block, self.id, self.moves) = (block, id, self.moves.wrapping_add(1));
-            self.touch();
+            self.move_to(block)?;
         }
         Ok(())
     }
@@ -113,7 +135,7 @@ impl<P: Platform> Handle<P> {
         loop {
             self.platform.release_seat(&block, id);
             touch(&self.platform, &block);
-            if self.via.link != 0 || !block.header().is_retired() {
+            if !block.header().is_retired() {
                 return;
             }
             let Ok(Some(next)) = self.successor(&block, Patience::Client) else { return };

@@ -186,3 +186,40 @@ fn a_type_that_differs_is_refused_alone_and_both_ends_name_the_field() {
     pair.sim.run_for(ms(100));
     assert!(rebuilt.len() > 5);
 }
+
+#[test]
+fn a_ring_that_grows_at_either_end_loses_nothing() {
+    for (seed, grown) in (0..12).zip([DATA.queue(128), DATA.retained(), DATA.retained_while_published()].iter().cycle())
+    {
+        let sim = Simulation::new(seed);
+        let nodes = [Board::host("linux"), Board::mcu("hub"), Board::mcu("hand")].map(|board| sim.add(board));
+        let _cables = [0, 1].map(|at| sim.connect(&nodes[at], &nodes[at + 1], UART.delay(ms(5)).loss(0.01)));
+        let mut subscriber = nodes[0].bus().subscribe(DATA).unwrap();
+        subscriber.set_batch_latency(ms(20)).unwrap();
+        let record = Record::from(&nodes[0], subscriber);
+        sim.run_for(ms(1000));
+        stream_some(&nodes[2], DATA, 0, ms(5), 200);
+        sim.run_for(ms(400 + seed));
+        let _second = nodes[seed as usize / 4].bus().advertise(*grown).unwrap();
+        sim.run_for(ms(1000));
+        assert_eq!(record.numbers(), Vec::from_iter(0..200), "seed {seed}");
+    }
+}
+
+#[test]
+fn a_copy_of_an_old_type_never_displaces_a_newer_retained_value() {
+    let pair = Pair::new(5, UART).up();
+    let (old, new) = (Topic::<Small>::new("setup").retained(), Topic::<Medium>::new("setup").retained());
+    pair.host.bus().advertise(old).unwrap().publish(&sample(pair.host.clock(), 0, 1)).unwrap();
+    let mut reader = pair.board.bus().subscribe_raw("setup", 0).unwrap();
+    assert!(pair.sim.run_until(ms(100), || reader.check()));
+
+    pair.host.bus().advertise(new).unwrap().publish(&sample(pair.host.clock(), 0, 2)).unwrap();
+    for _ in 0..2 {
+        pair.sim.run_for(ms(500));
+        let records = [&pair.host, &pair.board].map(|node| Record::of(node, new));
+        pair.sim.run_for(ms(100));
+        assert_eq!(records.map(|record| record.numbers()), [[2], [2]]);
+        pair.cable.restart_link(&pair.host);
+    }
+}

@@ -51,6 +51,7 @@ impl<P: Platform + 'static, R: Resources> Link<P, R> {
         let is_known = known.is_some();
         let mut previous = None;
         if let Some(import) = known {
+            import.follow();
             if import.channel == offer.channel
                 && let Some((bound, _)) = import.current().filter(|(bound, _)| bound.terms == terms)
             {
@@ -148,7 +149,8 @@ impl<P: Platform + 'static, R: Resources> Link<P, R> {
         let mut attachment = Attachment::new(definition, origin.map_or(Claim::Shared, Claim::Imported));
         (attachment.via, attachment.node, attachment.demand.subscribers) = (via, offer.origin, offer.status.publishers);
         let writer = link::Import::new(attach(platform, &attachment)?);
-        Ok(Some(Binding::Bound(Bound { writer, via, origin, repairs: offer.repair, terms })))
+        let may_request = self.resources.allows(Direction::Out, offer.name);
+        Ok(Some(Binding::Bound(Bound { writer, via, origin, repairs: offer.repair, may_request, terms })))
     }
 
     fn refuse(&mut self, offer: &Offer, name: &str, error: Error, now: u64) -> Binding<P> {
@@ -168,7 +170,9 @@ impl<P: Platform + 'static, R: Resources> Link<P, R> {
             }
             _ => find(offer.instance),
         };
-        let matters = offer.status.publishers > 0 || settings_of(offer).retention == Retention::Always;
+        let lacks_sample = block.as_ref().is_none_or(|block| link::kept(block).is_none());
+        let matters =
+            offer.status.publishers > 0 || (settings_of(offer).retention == Retention::Always && lacks_sample);
         let refused = Refused::new(platform, offer.name, block, self.number, &error, matters, now);
         if !matches!(error, Error::Mismatch(_) | Error::Taken { .. } | Error::Ambiguous { .. } | Error::Frozen { .. }) {
             self.problem = Some(error);

@@ -140,6 +140,10 @@ impl<P: Platform + 'static, R: Resources> Link<P, R> {
         self.imports.clear();
         (self.session, self.splitter.sender) = (None, None);
         self.joiner.reset();
+        // The next peer may have another speed.
+        if self.baud != self.own_baud {
+            (self.baud, self.pacer) = (self.own_baud, Pacer::default());
+        }
         self.handshake.restart(self.node.id, now);
     }
 

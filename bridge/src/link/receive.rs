@@ -11,7 +11,7 @@ use crate::import::Import;
 use crate::inflow::{Arrival, Reception};
 use crate::outflow::MAX_DATA_HEAD;
 use crate::parts::MESSAGE_ROOM;
-use crate::resources::{Resources, Table, ensure};
+use crate::resources::{Direction, Resources, Table, ensure};
 use crate::routes::Routing;
 use crate::served::Served;
 use orbus_core::link::{Census, Role, hash_name, is_node_name, truncated};
@@ -23,6 +23,9 @@ use orbus_protocol::message::{Ack, Answer, Cause, Data, Detail, Hello, Message, 
 
 /// No frame takes longer on the wire than this many microseconds, unless it is of the least size.
 const LONGEST_FRAME: u32 = 4000;
+
+/// A peer that claims less is not believed, as it could keep the link from speaking for minutes.
+const SLOWEST_BAUD: u32 = 1200;
 
 /// Why a session cannot go on.
 pub(super) enum Broken {
@@ -75,7 +78,7 @@ impl<P: Platform + 'static, R: Resources> Link<P, R> {
         if greeting != Greeting::Up {
             return;
         }
-        self.baud = if self.own_baud == 0 { hello.baud } else { self.own_baud };
+        self.baud = if self.own_baud == 0 && hello.baud >= SLOWEST_BAUD { hello.baud } else { self.own_baud };
         self.pacer.set_baud(self.baud);
         let in_time = self.pacer.bytes_in(LONGEST_FRAME).map_or(usize::MAX, |bytes| bytes as usize);
         let max_body = usize::from(R::MAX_BODY.min(hello.max_body)).min(in_time).max(MIN_BODY);
@@ -230,7 +233,8 @@ impl<P: Platform + 'static, R: Resources> Link<P, R> {
         export.served = None;
         export.outflow.iter_mut().for_each(|outflow| outflow.end_flush());
         let handle = export.attach(self.bus.platform(), Role::Observer).ok().filter(|_| !export.is_suspended());
-        export.served = Some(Served::new(handle, request.ticket, &local, deadline));
+        let is_denied = !self.resources.allows(Direction::In, export.block.name());
+        export.served = Some(Served::new(handle, request.ticket, &local, deadline, is_denied));
         Ok(())
     }
 

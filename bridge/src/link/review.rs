@@ -2,7 +2,7 @@
 
 use super::Link;
 use crate::delivery::Delivery;
-use crate::export::{Export, carries, is_same_instance, key_of};
+use crate::export::{CATCH_UP, Export, carries, is_same_instance, key_of};
 use crate::resources::{Direction, Resources, Table};
 use crate::routes::{Survey, digest, is_ambiguous, is_local, may_use, nodes_named};
 use orbus_core::link::{Census, Via, kept, split_address};
@@ -85,7 +85,7 @@ impl<P: Platform + 'static, R: Resources> Link<P, R> {
         session.review_at = session.routing.settles_at;
         let shared = session.routing.share(&self.bus, self.number, near.is_hub);
         let Some(far) = session.routing.carrying() else { return shared };
-        let since = *session.carrying_since.get_or_insert(now);
+        let since = now.saturating_sub(CATCH_UP).max(*session.carrying_since.get_or_insert(now));
 
         let (platform, resources, exports) = (self.bus.platform(), &mut self.resources, &mut self.exports);
         let (mut count, mut next_place, mut full) = (exports.entries().count(), 0, None);
@@ -106,11 +106,23 @@ impl<P: Platform + 'static, R: Resources> Link<P, R> {
                     match resources.push(exports, Export::new(block, via, Channel { number: count as u16, edition: 0 }))
                     {
                         Ok(()) => count += 1,
-                        Err(capacity) => full = Some(Error::full(name, capacity)),
+                        Err(capacity) => {
+                            let is_over = |export: &&mut Export<P>| {
+                                export.is_drained() && !has_source(&export.block, export.via, far, since)
+                            };
+                            match exports.entries().find(is_over) {
+                                Some(export) => export.replace(block, via),
+                                None => full = Some(Error::full(name, capacity)),
+                            }
+                        }
                     }
                 }
             }
         })?;
+        if full.is_some() {
+            // A channel may fall free by time alone.
+            session.review_at = session.review_at.or(Some(now + CATCH_UP));
+        }
         self.problem = full.or(self.problem.take());
 
         for export in exports.entries() {
