@@ -234,7 +234,7 @@ impl<P: Platform> Export<P> {
     /// Sends what is due apart from samples, and returns whether that was all. `own_name` is this node's on this link.
     pub fn send_state<R: Resources>(&mut self, outbox: &mut Outbox<R>, own_name: &str) -> Result<bool, Capacity> {
         if outbox.is_splitting(self.channel.number)
-            && (self.offer.is_due() || outbox.splitter.sender == Some(Sender::Offer(self.channel.number)))
+            && (self.offer.is_due() || outbox.is_sending(Sender::Offer(self.channel.number)))
         {
             return Ok(!self.offer.is_due() && !self.status_delivery.is_due());
         }

@@ -1,7 +1,7 @@
 //! The frame that is being filled.
 
 use crate::delivery::Delivery;
-use crate::parts::{MESSAGE_ROOM, Sender, Splitter};
+use crate::parts::{MESSAGE_ROOM, Sender, Splitter, lane_for};
 use crate::resources::{Resources, ensure};
 use orbus_core::Capacity;
 use orbus_protocol::body::Writer;
@@ -9,7 +9,7 @@ use orbus_protocol::message::Message;
 
 pub struct Outbox<'a, R: Resources> {
     pub writer: Writer<'a>,
-    pub splitter: &'a mut Splitter<R::Buffer>,
+    pub splitters: &'a mut [Splitter<R::Buffer>; 2],
     pub resources: &'a mut R,
     /// The frame's number, if anything in it needs one.
     pub frame: u32,
@@ -50,29 +50,34 @@ impl<R: Resources> Outbox<'_, R> {
         sender: Sender,
         delivery: &mut Delivery,
     ) -> Result<(), Capacity> {
-        if self.send(message, delivery) || !self.is_blank() || self.splitter.sender.is_some() {
+        let lane = lane_for(extra);
+        if self.send(message, delivery) || !self.is_blank() || self.splitters[lane].sender.is_some() {
             return Ok(());
         }
         // Parts are sent until they have arrived, and a message that there is no room for never will.
         *delivery = Delivery::Done;
-        ensure(self.resources, &mut self.splitter.buffer, extra + MESSAGE_ROOM)?;
-        let mut whole = Writer::new(self.splitter.buffer.as_mut());
+        ensure(self.resources, &mut self.splitters[lane].buffer, extra + MESSAGE_ROOM)?;
+        let mut whole = Writer::new(self.splitters[lane].buffer.as_mut());
         whole.push(message, usize::MAX);
         let total = whole.len();
-        self.splitter.begin(sender, total, self.target);
-        self.send_part();
+        self.splitters[lane].begin(sender, total, self.target);
+        self.send_part(lane);
         Ok(())
     }
 
-    pub fn send_part(&mut self) -> bool {
+    pub fn send_part(&mut self, lane: usize) -> bool {
         let limit = self.limit();
-        let is_sent = self.splitter.send(&mut self.writer, limit, self.frame);
+        let is_sent = self.splitters.get_mut(lane).is_some_and(|lane| lane.send(&mut self.writer, limit, self.frame));
         self.is_numbered |= is_sent;
         is_sent
     }
 
     /// Whether a channel must wait for a message of its own that is being split.
     pub fn is_splitting(&self, channel: u16) -> bool {
-        matches!(self.splitter.sender, Some(Sender::Offer(own) | Sender::Stream(own)) if own == channel)
+        self.is_sending(Sender::Offer(channel)) || self.is_sending(Sender::Stream(channel))
+    }
+
+    pub fn is_sending(&self, sender: Sender) -> bool {
+        self.splitters.iter().any(|lane| lane.sender == Some(sender))
     }
 }

@@ -3,7 +3,7 @@
 use crate::columns::{columns, scales_to_wire};
 use crate::delivery::{Delivery, Frames};
 use crate::outbox::Outbox;
-use crate::parts::Sender;
+use crate::parts::{Sender, lane_for};
 use crate::resources::Resources;
 use core::task::Waker;
 use orbus_core::link::{self, Scales, Tap};
@@ -314,12 +314,13 @@ impl<P: Platform> Outflow<P> {
                 }
                 Err(too_big) => too_big.map_or(usize::MAX, |too_big| too_big.needed),
             };
-            if batch.count == 1 && outbox.is_blank() && outbox.splitter.sender.is_none() {
-                let mut whole = Writer::new(outbox.splitter.buffer.as_mut());
+            let lane = lane_for(size);
+            if batch.count == 1 && outbox.is_blank() && outbox.splitters[lane].sender.is_none() {
+                let mut whole = Writer::new(outbox.splitters[lane].buffer.as_mut());
                 if self.push(&mut whole, usize::MAX, &message, bytes, &scales, 0).is_ok() {
                     let total = whole.len();
-                    outbox.splitter.begin(Sender::Stream(channel), total, outbox.target);
-                    outbox.send_part();
+                    outbox.splitters[lane].begin(Sender::Stream(channel), total, outbox.target);
+                    outbox.send_part(lane);
                     return Some(self.commit(&batch, scales));
                 }
             }

@@ -1,4 +1,6 @@
-//! Splits a message that is too long for a frame, and joins it again. One is on its way at a time.
+//! Splits a message that is too long for a frame, and joins it again.
+//!
+//! One short and one long message can be on their way at a time, so that a short one never waits for a long one.
 
 use crate::delivery::Frames;
 use crate::resources::{Resources, ensure};
@@ -12,6 +14,14 @@ pub const MESSAGE_ROOM: usize = 224;
 /// The most that a `Part` takes beside its bytes.
 const PART_ROOM: usize = 10;
 
+/// The most bytes of sample or schema in a short message.
+const SHORT: usize = 2048;
+
+/// The lane for a message with this many bytes of sample or schema.
+pub fn lane_for(len: usize) -> usize {
+    (len > SHORT).into()
+}
+
 /// Whose message is being split. It sends nothing else meanwhile, so that its messages keep their order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sender {
@@ -24,6 +34,7 @@ pub enum Sender {
 pub struct Splitter<B> {
     pub buffer: B,
     pub sender: Option<Sender>,
+    /// Its lowest bit is the lane.
     id: u8,
     total: usize,
     part_len: usize,
@@ -32,10 +43,14 @@ pub struct Splitter<B> {
     pub frames: Frames,
 }
 
-impl<B: AsRef<[u8]>> Splitter<B> {
+impl<B: AsRef<[u8]> + Default> Splitter<B> {
+    pub fn lanes() -> [Self; 2] {
+        [0, 1].map(|id| Self { id, ..Self::default() })
+    }
+
     /// Begins to send the first `total` bytes of the buffer.
     pub fn begin(&mut self, sender: Sender, total: usize, frame_room: usize) {
-        (self.sender, self.id, self.total) = (Some(sender), self.id.wrapping_add(1), total);
+        (self.sender, self.id, self.total) = (Some(sender), self.id.wrapping_add(2), total);
         (self.part_len, self.next_part, self.frames) =
             (frame_room.saturating_sub(PART_ROOM).max(1), 0, Frames::default());
     }

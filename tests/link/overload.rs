@@ -147,3 +147,15 @@ fn an_imu_and_a_link_fit_the_arena_of_the_readme() {
     assert!(pair.sim.run_until(ms(1000), || accel.check() && gyro.check()));
     println!("{} bytes", pair.board.used());
 }
+
+#[test]
+fn a_sample_of_700_bytes_never_waits_for_a_much_larger_one() {
+    let (image, map) = (Topic::<Huge>::new("image"), Topic::<Large>::new("map").queue(4));
+    let pair = Pair::new(6, Wire::uart(115_200)).up();
+    let (images, maps) = (Record::of(&pair.host, image), Record::of(&pair.host, map));
+    stream(&pair.board, image, 0, ms(100));
+    pair.sim.run_for(ms(500));
+    stream_some(&pair.board, map, 0, ms(200), 50);
+    pair.sim.run_for(ms(10_500));
+    assert!(maps.len() == 50 && maps.longest_delay() < 250_000 && images.len() > 10, "{}", maps.longest_delay());
+}

@@ -5,7 +5,7 @@ use super::receive::find_import;
 use crate::export::schema_hash;
 use crate::import::{Binding, Bound, Import, Refused};
 use crate::outflow::MAX_DATA_HEAD;
-use crate::parts::MESSAGE_ROOM;
+use crate::parts::{MESSAGE_ROOM, lane_for};
 use crate::resources::{Direction, Resources, ensure};
 use crate::routes::{Survey, is_ambiguous, is_local, may_use, nodes_named};
 use orbus_core::link::{
@@ -142,7 +142,7 @@ impl<P: Platform + 'static, R: Resources> Link<P, R> {
         self.resources
             .admit(name, offer.owner, offer.instance, slots * (size as u64 + 24))
             .and_then(|()| ensure(&mut self.resources, &mut self.scratch, size))
-            .and_then(|()| ensure(&mut self.resources, &mut self.joiner.buffer, joined_len))
+            .and_then(|()| ensure(&mut self.resources, &mut self.joiners[lane_for(size)].buffer, joined_len))
             .map_err(|full| Error::full(name, full))?;
         let origin = Some(Origin { node: offer.owner, instance: offer.instance }).filter(|origin| origin.node != 0);
         let definition = Definition { instance: offer.instance, settings, ..Definition::new(name, schema.as_bytes()) };

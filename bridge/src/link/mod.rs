@@ -86,8 +86,8 @@ pub struct Link<P: Platform + 'static, R: Resources> {
     exports: R::Table<Export<P>>,
     imports: R::Table<Import<P>>,
     scratch: R::Buffer,
-    splitter: Splitter<R::Buffer>,
-    joiner: Joiner<R::Buffer>,
+    splitters: [Splitter<R::Buffer>; 2],
+    joiners: [Joiner<R::Buffer>; 2],
     /// The most telling thing that was heard outside a session, and when.
     diagnosis: (LinkState, u64),
     counters: Counters,
@@ -118,8 +118,8 @@ impl<P: Platform + 'static, R: Resources> Link<P, R> {
             session: None,
             exports: Default::default(),
             imports: Default::default(),
-            splitter: Splitter::default(),
-            joiner: Joiner::default(),
+            splitters: Splitter::lanes(),
+            joiners: Default::default(),
             diagnosis: (LinkState::Silent, 0),
             counters: Counters::default(),
             problem: None,
@@ -138,8 +138,9 @@ impl<P: Platform + 'static, R: Resources> Link<P, R> {
     pub fn restart(&mut self, now: u64) {
         self.exports.clear();
         self.imports.clear();
-        (self.session, self.splitter.sender) = (None, None);
-        self.joiner.reset();
+        self.session = None;
+        self.splitters.iter_mut().for_each(|lane| lane.sender = None);
+        self.joiners.iter_mut().for_each(Joiner::reset);
         // The next peer may have another speed.
         if self.baud != self.own_baud {
             (self.baud, self.pacer) = (self.own_baud, Pacer::default());

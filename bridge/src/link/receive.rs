@@ -10,7 +10,7 @@ use crate::handshake::Greeting;
 use crate::import::Import;
 use crate::inflow::{Arrival, Reception};
 use crate::outflow::MAX_DATA_HEAD;
-use crate::parts::MESSAGE_ROOM;
+use crate::parts::{MESSAGE_ROOM, lane_for};
 use crate::resources::{Direction, Resources, Table, ensure};
 use crate::routes::Routing;
 use crate::served::Served;
@@ -119,17 +119,18 @@ impl<P: Platform + 'static, R: Resources> Link<P, R> {
     }
 
     fn handle_part(&mut self, part: Part, now: u64) -> Result<(), Broken> {
-        let whole = self.joiner.add(part, &mut self.resources).unwrap_or_else(|full| {
+        let lane = usize::from(part.id & 1);
+        let whole = self.joiners[lane].add(part, &mut self.resources).unwrap_or_else(|full| {
             self.problem = Some(Error::full(self.presence.topic(), full));
             None
         });
         let Some(len) = whole else { return Ok(()) };
-        let buffer = core::mem::take(&mut self.joiner.buffer);
+        let buffer = core::mem::take(&mut self.joiners[lane].buffer);
         let message = Messages(buffer.as_ref().get(..len).unwrap_or_default()).next().and_then(Result::ok);
         let handled = message.ok_or(Broken::Protocol).and_then(|message| self.handle_message(message, 0, now));
         // Taking an offer may have made a larger one meanwhile.
-        if self.joiner.buffer.as_ref().len() < buffer.as_ref().len() {
-            self.joiner.buffer = buffer;
+        if self.joiners[lane].buffer.as_ref().len() < buffer.as_ref().len() {
+            self.joiners[lane].buffer = buffer;
         }
         handled
     }
@@ -169,7 +170,7 @@ impl<P: Platform + 'static, R: Resources> Link<P, R> {
     fn handle_ack(&mut self, ack: Ack, now: u64) -> Result<(), Broken> {
         let Some(session) = &mut self.session else { return Ok(()) };
         let lost = session.sent.handle_ack(ack, session.max_body, self.pacer, now).ok_or(Broken::Protocol)?;
-        self.splitter.handle_ack(lost, session.sent.unresolved);
+        self.splitters.iter_mut().for_each(|lane| lane.handle_ack(lost, session.sent.unresolved));
         if lost.mask != 0 {
             self.counters.frames_lost = self.counters.frames_lost.wrapping_add(lost.mask.count_ones());
             session.reach.1.handle_loss(lost);
@@ -204,7 +205,7 @@ impl<P: Platform + 'static, R: Resources> Link<P, R> {
         let size = export.block.shape().size;
         let split_len = if size + MAX_DATA_HEAD > MIN_BODY { size + MESSAGE_ROOM } else { 0 };
         let started = ensure(&mut self.resources, &mut self.scratch, size)
-            .and_then(|()| ensure(&mut self.resources, &mut self.splitter.buffer, split_len))
+            .and_then(|()| ensure(&mut self.resources, &mut self.splitters[lane_for(size)].buffer, split_len))
             .map_err(|full| Error::full(export.block.name(), full))
             .and_then(|()| export.handle_demand(self.bus.platform(), demand, since as u64, position, now));
         match started {

@@ -4,7 +4,7 @@ use super::Link;
 use crate::export::Export;
 use crate::outbox::Outbox;
 use crate::outflow::Readiness;
-use crate::parts::Sender;
+use crate::parts::{Sender, lane_for};
 use crate::resources::{Resources, Table};
 use crate::routes::MAX_REACH;
 use core::task::Context;
@@ -86,7 +86,8 @@ impl<P: Platform + 'static, R: Resources> Link<P, R> {
             return Some((writer.finish(), false));
         }
         let (is_probing, is_polling) = (is_due(self.probe_due()), is_due(self.poll_due()));
-        let wants_reach = self.session.as_ref()?.reach.1.is_due() && self.splitter.sender != Some(Sender::Reach);
+        let wants_reach = self.session.as_ref()?.reach.1.is_due()
+            && self.splitters.iter().all(|lane| lane.sender != Some(Sender::Reach));
         let near = wants_reach.then(|| self.survey().ok()).flatten().map(|survey| survey.near);
         let session = self.session.as_mut()?;
         if is_probing {
@@ -99,7 +100,7 @@ impl<P: Platform + 'static, R: Resources> Link<P, R> {
         let capacity = session.max_body - HEADER_LEN;
         let mut outbox = Outbox {
             writer,
-            splitter: &mut self.splitter,
+            splitters: &mut self.splitters,
             resources: &mut self.resources,
             frame: session.sent.next,
             is_numbered: false,
@@ -140,8 +141,10 @@ impl<P: Platform + 'static, R: Resources> Link<P, R> {
             if let Err(full) = outcome {
                 self.problem = Some(Error::full(self.presence.topic(), full));
             }
-            if !matches!(outbox.splitter.sender, Some(Sender::Stream(_))) {
-                outbox.send_part();
+            for lane in 0..outbox.splitters.len() {
+                if !matches!(outbox.splitters[lane].sender, Some(Sender::Stream(_))) {
+                    outbox.send_part(lane);
+                }
             }
             self.counters.missed += send_samples(session, &mut self.exports, &mut outbox, self.scratch.as_mut());
         }
@@ -206,23 +209,20 @@ fn send_samples<P: Platform, R: Resources>(
     session.batch_due = None;
     for export in exports.entries() {
         let (channel, is_suspended) = (export.channel.number, export.is_suspended());
-        let is_splitting = outbox.splitter.sender == Some(Sender::Stream(channel));
+        let must_wait = outbox.is_sending(Sender::Offer(channel));
+        let mut splitter = outbox.splitters.iter_mut().find(|lane| lane.sender == Some(Sender::Stream(channel)));
         let Some(outflow) = export.outflow.as_mut().filter(|_| !is_suspended) else {
-            outbox.splitter.sender.take_if(|_| is_splitting);
+            splitter.into_iter().for_each(|splitter| splitter.sender = None);
             continue;
         };
         // On a clean link the ring can repair a split sample too, so the next need not wait for its acknowledgement.
-        if is_splitting && !outbox.splitter.has_parts() && session.sent.is_clean_for(outbox.splitter.next_part) {
-            outflow.adopt_frames(outbox.splitter.frames);
-            outbox.splitter.sender = None;
+        if let Some(done) = splitter.take_if(|lane| !lane.has_parts() && session.sent.is_clean_for(lane.next_part)) {
+            outflow.adopt_frames(done.frames);
+            done.sender = None;
         }
         outflow.bound_delay(session.sent.expected_round_trip(), now);
         let readiness = outflow.readiness(session.max_batch, now);
-        outflow.is_ready = if outbox.is_splitting(channel) {
-            is_splitting && outbox.splitter.has_parts()
-        } else {
-            readiness == Readiness::Now
-        };
+        outflow.is_ready = splitter.map_or(!must_wait && readiness == Readiness::Now, |splitter| splitter.has_parts());
         // A stream that has been idle has saved nothing up.
         outflow.served = outflow.served.max(session.served);
         if let Readiness::At(due) = readiness {
@@ -238,14 +238,15 @@ fn send_samples<P: Platform, R: Resources>(
         let (channel, size, before) = (export.channel.number, export.block.shape().size, outbox.writer.len());
         let Some(outflow) = &mut export.outflow else { break };
         outflow.is_ready = false;
-        let is_split = outbox.is_splitting(channel);
+        let (is_split, lane) = (outbox.is_splitting(channel), lane_for(size));
         let sent = if is_split {
-            outbox.send_part().then_some(0)
+            outbox.send_part(lane).then_some(0)
         } else {
             outflow.send(channel, outbox, scratch, session.max_batch)
         };
-        let waits_for_splitter =
-            !is_split && outbox.splitter.sender.is_some() && size + crate::outflow::MAX_DATA_HEAD > outbox.capacity;
+        let waits_for_splitter = !is_split
+            && outbox.splitters[lane].sender.is_some()
+            && size + crate::outflow::MAX_DATA_HEAD > outbox.capacity;
         match sent {
             Some(given_up) => missed += u64::from(given_up),
             // It is this stream's turn, so it gets the next frame, and no other may slip in before it.
