@@ -2,13 +2,17 @@
 
 mod shell;
 mod test_armv7;
+mod test_firmware;
 
 use std::process::ExitCode;
 
 /// A command's name, what it does, and its code, which gets the remaining arguments.
 type Task = (&'static str, &'static str, fn(&[String]) -> shell::Result);
 
-const TASKS: &[Task] = &[("test-armv7", "Run the tests as 32-bit ARM Linux code under qemu-user", test_armv7::run)];
+const TASKS: &[Task] = &[
+    ("test-armv7", "Run the tests as 32-bit ARM Linux code under qemu-user", test_armv7::run),
+    ("test-firmware", "Run two Cortex-M33 cores in QEMU against Linux, and build the other boards", test_firmware::run),
+];
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();

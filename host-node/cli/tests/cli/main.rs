@@ -2,6 +2,7 @@
 
 mod demo;
 mod diagnoses;
+mod firmware;
 mod imu;
 mod input;
 mod messages;

@@ -1,0 +1,58 @@
+//! Runs the two-core image in QEMU against Linux, then builds and lints every board's firmware.
+
+use crate::shell::{Result, Run, cargo, install_packages, install_targets, root};
+use std::path::PathBuf;
+use std::process::Command;
+
+/// A folder of `firmware/`, and the target that its `.cargo/config.toml` names.
+#[derive(Clone, Copy)]
+struct Board {
+    name: &'static str,
+    target: &'static str,
+}
+
+const EMULATED: Board = Board { name: "mps2-an521", target: "thumbv8m.main-none-eabi" };
+const ONLY_BUILT: [Board; 2] = [
+    Board { name: "rp2350", target: "thumbv8m.main-none-eabihf" },
+    Board { name: "stm32mp15", target: "thumbv7em-none-eabihf" },
+];
+
+/// One for all boards, so that they share the builds of their macros.
+fn target_folder() -> PathBuf {
+    root().join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into())).join("firmware")
+}
+
+impl Board {
+    fn cargo(self, arguments: &[&str]) -> Command {
+        let mut cargo = cargo(arguments);
+        cargo.current_dir(root().join("firmware").join(self.name)).env("CARGO_TARGET_DIR", target_folder());
+        cargo
+    }
+
+    /// Returns the folder of its images.
+    fn build(self) -> Result<PathBuf> {
+        eprintln!("== firmware/{}", self.name);
+        install_targets(&[self.target])?;
+        self.cargo(&["build", "--release", "--locked"]).run()?;
+        Ok(target_folder().join(self.target).join("release"))
+    }
+
+    fn lint(self) -> Result {
+        self.cargo(&["fmt", "--check"]).run()?;
+        self.cargo(&["clippy", "--release", "--", "-D", "warnings"]).run()
+    }
+}
+
+/// The arguments go to the test's harness.
+pub fn run(arguments: &[String]) -> Result {
+    install_packages(&["qemu-system-arm"])?;
+    let images = EMULATED.build()?;
+    // With `--workspace` it shares what a plain `cargo test` has built.
+    let test = || cargo(&["test", "--workspace", "--test", "cli", "--", "--ignored", "firmware::"]);
+    if !test().arg("--list").read()?.contains(": test") {
+        return Err("the firmware's test was not found".into());
+    }
+    test().arg("--nocapture").args(arguments).env("ORBUS_TEST_IMAGES", images).run()?;
+    EMULATED.lint()?;
+    ONLY_BUILT.into_iter().try_for_each(|board| board.build().and_then(|_| board.lint()))
+}
