@@ -27,13 +27,23 @@ pub struct Link<M = Machine> {
 ///
 /// The receiving half must buffer what arrives between reads, as a buffered or ring-buffered UART does.
 pub async fn run_link(bus: &Bus, receiver: impl Read, transmitter: impl Write) -> Result<Infallible, Error> {
-    Ok(Link::new(bus, LinkConfig::default())?.run(receiver, transmitter).await)
+    let mut place = None;
+    Ok(Link::make_in(&mut place, || Link::new(bus, LinkConfig::default()))?.run(receiver, transmitter).await)
 }
 
 impl<M: AsMut<FrameMachine>> Link<M> {
     pub(crate) fn around(bus: &Bus, machine: impl FnOnce(LinkMemory) -> Result<M, Error>) -> Result<Self, Error> {
         let platform = *bus.platform();
         Ok(Self { clock: platform.clock()?, machine: RefCell::new(machine(LinkMemory(platform.arena()))?) })
+    }
+
+    /// Inlined, this would leave the copies that it makes in the task and in its stack frame for ever.
+    #[inline(never)]
+    pub(crate) fn make_in(
+        place: &mut Option<Self>,
+        make: impl FnOnce() -> Result<Self, Error>,
+    ) -> Result<&Self, Error> {
+        Ok(place.insert(make()?))
     }
 
     /// The machine is never borrowed across an await, so only a call from within itself finds it taken.

@@ -77,7 +77,9 @@ pub async fn run_rpmsg_link(
     transport: impl Transport,
     doorbell: &Doorbell,
 ) -> Result<Infallible, crate::Error> {
-    Ok(Link::over_rpmsg(bus, LinkConfig::default())?.run(transport, RPMSG_CHANNEL, doorbell).await)
+    let mut place = None;
+    let link = Link::make_in(&mut place, || Link::over_rpmsg(bus, LinkConfig::default()))?;
+    Ok(link.run(transport, RPMSG_CHANNEL, doorbell).await)
 }
 
 /// A [`Link`] over RPMsg. Use it instead of [`run_rpmsg_link`] to set it up or to watch it.
