@@ -27,6 +27,8 @@
 extern crate alloc;
 
 pub mod icm42688;
+pub mod imu;
+pub mod lsm6dso;
 pub mod motion;
 #[cfg(feature = "std")]
 mod simulation;

@@ -1,32 +1,27 @@
 //! The FIFO's 16-byte packets.
 
+use crate::imu::chip::Packet;
+use crate::imu::chip_clock::{CHIP_TIME_PER_MICRO, ChipTime};
+
 pub const PACKET_SIZE: usize = 16;
+/// The counter's tick is 32/30 µs on the internal clock.
+pub const TICK: ChipTime = CHIP_TIME_PER_MICRO * 32 / 30;
+/// A stamp is the top 16 of the counter's 20 bits.
+pub const STAMP_STEP: ChipTime = TICK << 4;
 
 /// Accelerometer, gyroscope, 16-bit values and a timestamp.
 const HEADER: u8 = 0x68;
 const RATE_CHANGED: u8 = 0b11;
 
-#[derive(Debug, PartialEq, Eq)]
-pub struct Packet {
-    /// `None` where the chip wrote its no-data marker, as for the next two.
-    pub accel: Option<[i16; 3]>,
-    pub gyro: Option<[i16; 3]>,
-    pub temperature: Option<i8>,
-    /// The top 16 bits of the chip's counter.
-    pub stamp: u16,
-}
-
-impl Packet {
-    /// `None` if the header is not the one that the driver has set the chip up for.
-    pub fn parse(bytes: &[u8; PACKET_SIZE]) -> Option<Self> {
-        let [header, ref axes @ .., temperature, stamp_high, stamp_low] = *bytes;
-        (header & !RATE_CHANGED == HEADER).then_some(Self {
-            accel: parse_axes(*axes.first_chunk()?),
-            gyro: parse_axes(*axes.last_chunk()?),
-            temperature: Some(temperature as i8).filter(|&count| count != i8::MIN),
-            stamp: u16::from_be_bytes([stamp_high, stamp_low]),
-        })
-    }
+/// `None` if the header is not the one that the driver has set the chip up for.
+pub fn parse(bytes: &[u8]) -> Option<Packet> {
+    let [header, ref axes @ .., temperature, stamp_high, stamp_low] = *bytes.first_chunk::<PACKET_SIZE>()?;
+    (header & !RATE_CHANGED == HEADER).then_some(Packet {
+        accel: parse_axes(*axes.first_chunk()?),
+        gyro: parse_axes(*axes.last_chunk()?),
+        temperature: Some(temperature as i8).filter(|&count| count != i8::MIN).map(i16::from),
+        stamp: ChipTime::from(u16::from_be_bytes([stamp_high, stamp_low])) * STAMP_STEP,
+    })
 }
 
 /// Three counts, or `None` if any is the no-data marker.
@@ -46,22 +41,22 @@ mod tests {
             accel: Some([-1, 2048, -32766]),
             gyro: Some([32767, -256, 128]),
             temperature: Some(-10),
-            stamp: 0xabcd,
+            stamp: 0xabcd * STAMP_STEP,
         };
-        assert_eq!(Packet::parse(bytes), Some(expected));
+        assert_eq!(parse(bytes), Some(expected));
     }
 
     #[test]
     fn no_data_markers_are_not_values() {
         let bytes = b"\x6b\x00\x01\x00\x02\x00\x03\x80\x00\x80\x00\x80\x00\x80\x00\x07";
-        let expected = Packet { accel: Some([1, 2, 3]), gyro: None, temperature: None, stamp: 7 };
-        assert_eq!(Packet::parse(bytes), Some(expected));
+        let expected = Packet { accel: Some([1, 2, 3]), gyro: None, temperature: None, stamp: 7 * STAMP_STEP };
+        assert_eq!(parse(bytes), Some(expected));
     }
 
     #[test]
     fn other_headers_are_refused() {
         for header in [0x00, 0x40, 0x60, 0x78, 0x80, 0xff] {
-            assert_eq!(Packet::parse(&[header; PACKET_SIZE]), None);
+            assert_eq!(parse(&[header; PACKET_SIZE]), None);
         }
     }
 }

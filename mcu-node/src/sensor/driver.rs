@@ -5,10 +5,8 @@ use crate::{Definition, DeviceInfo, Message, Payload, Refusal, Request};
 /// How a sensor should run, for all subscribers of all its topics.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Plan {
-    /// The shortest interval that anyone has set, in microseconds. Run at the slowest rate that is at least that fast.
-    pub interval: Option<u32>,
-    /// Whether anyone has no interval. Run at least at the default rate then.
-    pub every_sample: bool,
+    /// The interval that serves everyone, in microseconds. Run at the slowest rate that is at least that fast.
+    pub interval: u32,
     /// How long a sample may wait in a FIFO, in microseconds.
     pub latency: u32,
     /// The most samples to let gather, so that the rings hold a batch with room to repair it.
@@ -34,17 +32,25 @@ pub trait Sensor {
     type Error;
     /// What it publishes. Each gets the next free instance.
     const TOPICS: &'static [Definition<'static>];
+    /// The longest interval that serves a subscriber which has set none, in microseconds.
+    const DEFAULT_INTERVAL: u32;
 
     /// Powers it up, or changes the plan while it runs.
     async fn start(&mut self, plan: Plan, out: &mut impl Output) -> Result<(), Self::Error>;
     /// Powers it down. This is also called first of all, and after an error.
     async fn stop(&mut self) -> Result<(), Self::Error>;
-    /// Waits until there are samples to read. It must be safe to cancel.
-    async fn wait(&mut self) -> Result<(), Self::Error>;
     /// Publishes all samples that are waiting. A flush calls it without waiting first.
     async fn read(&mut self, out: &mut impl Output) -> Result<(), Self::Error>;
-    /// Describes the device behind a topic.
+    /// Describes the device behind a topic. No plan's interval is shorter than the first topic's `min_delay`.
     fn info(&self, topic: usize) -> DeviceInfo;
+
+    /// Waits until there are samples to read. It must be safe to cancel.
+    ///
+    /// `due` ends `min_delay` after the start and then once each interval, which suits a device without an interrupt.
+    async fn wait(&mut self, due: impl Future<Output = ()>) -> Result<(), Self::Error> {
+        due.await;
+        Ok(())
+    }
 
     /// Answers a request other than info and flush, whether or not the sensor is running.
     async fn request(&mut self, _topic: usize, _request: &Request, _out: &mut impl Output) -> Result<Payload, Refusal> {

@@ -1,7 +1,9 @@
 //! Runs a sensor for as long as someone subscribes.
 
 use super::{Output, Plan, Sensor};
-use crate::{Bus, Demand, Error, Message, Payload, RawPublisher, Refusal, Request, RequestKind, Ticket, sleep_until};
+use crate::{
+    Bus, Clock, Demand, Error, Message, Payload, RawPublisher, Refusal, Request, RequestKind, Ticket, sleep_until,
+};
 use core::convert::Infallible;
 use core::future::poll_fn;
 use core::task::{Context, Poll};
@@ -65,11 +67,15 @@ enum Event {
 }
 
 impl Topics {
-    fn plan(&self) -> Option<Plan> {
+    fn plan(&self, default_interval: u32, shortest_interval: u32) -> Option<Plan> {
         let demand = self.publishers.iter().map(|publisher| publisher.demand()).fold(Demand::default(), Demand::merge);
         let max_batch = (self.publishers.iter().map(|publisher| publisher.depth()).min()? / 4).max(1);
-        let Demand { interval, every_sample, latency, .. } = demand;
-        (demand.subscribers > 0).then_some(Plan { interval, every_sample, latency, max_batch })
+        let interval = match demand.interval {
+            Some(interval) if demand.every_sample => interval.min(default_interval),
+            interval => interval.unwrap_or(default_interval),
+        };
+        let plan = Plan { interval: interval.max(shortest_interval), latency: demand.latency, max_batch };
+        (demand.subscribers > 0).then_some(plan)
     }
 
     fn poll_event(&mut self, context: &mut Context) -> Poll<Event> {
@@ -88,16 +94,26 @@ impl Topics {
 struct Runner<'a, S> {
     sensor: &'a mut S,
     topics: Topics,
+    clock: &'a dyn Clock,
     running: Option<Plan>,
+    /// When a sensor without an interrupt is next read.
+    due: u64,
     failures: usize,
 }
 
 impl<S: Sensor> Runner<'_, S> {
     async fn follow_demand(&mut self) -> Result<(), S::Error> {
-        let plan = self.topics.plan();
+        let shortest_interval = self.sensor.info(0).min_delay.max(1).unsigned_abs();
+        let plan = self.topics.plan(S::DEFAULT_INTERVAL, shortest_interval);
         match plan {
             _ if plan == self.running => {}
-            Some(plan) => self.sensor.start(plan, &mut self.topics).await?,
+            Some(plan) => {
+                self.sensor.start(plan, &mut self.topics).await?;
+                self.due = match self.running {
+                    Some(_) => self.due.min(self.clock.now() + u64::from(plan.interval)),
+                    None => self.clock.now() + u64::from(shortest_interval),
+                };
+            }
             None => self.sensor.stop().await?,
         }
         self.running = plan;
@@ -115,12 +131,22 @@ impl<S: Sensor> Runner<'_, S> {
         }
     }
 
+    /// Keeps the rate without drift. After a hold-up it goes on from now, as missed readings cannot be made up.
+    fn advance_due(&mut self) {
+        let (now, interval) = (self.clock.now(), self.running.map_or(0, |plan| plan.interval.into()));
+        if now >= self.due {
+            self.due = if now - self.due < interval { self.due } else { now } + interval;
+        }
+    }
+
     /// Serves one event, or one batch of samples.
     async fn step(&mut self) -> Result<(), S::Error> {
         self.topics.in_burst = [false; MAX_TOPICS];
         let event = poll_fn(|context| self.topics.poll_event(context));
-        let next =
-            if self.running.is_some() { select(event, self.sensor.wait()).await } else { Either::First(event.await) };
+        let next = match self.running {
+            Some(_) => select(event, self.sensor.wait(sleep_until(self.clock, self.due))).await,
+            None => Either::First(event.await),
+        };
         match next {
             Either::First(Event::Demand) => self.follow_demand().await?,
             Either::First(Event::Request(topic, ticket, request)) => {
@@ -132,6 +158,7 @@ impl<S: Sensor> Runner<'_, S> {
             }
             Either::Second(ready) => {
                 ready?;
+                self.advance_due();
                 self.sensor.read(&mut self.topics).await?;
                 self.failures = 0;
                 // A sensor that always has samples must not keep the link from sending them.
@@ -161,7 +188,7 @@ pub async fn run_sensor<S: Sensor>(bus: &Bus, sensor: &mut S) -> Result<Infallib
         publisher.accept_requests()?;
         let _ = topics.publishers.push(publisher);
     }
-    let mut runner = Runner { sensor, topics, running: None, failures: 0 };
+    let mut runner = Runner { sensor, topics, clock, running: None, due: 0, failures: 0 };
     let mut outcome = runner.restart().await;
     loop {
         core::mem::replace(&mut runner.topics.failure, Ok(()))?;

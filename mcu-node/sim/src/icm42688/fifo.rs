@@ -26,7 +26,8 @@ impl Fifo {
             if stop_when_full {
                 return;
             }
-            self.packets.pop_front();
+            // A packet that a slow bus has begun to read stays whole.
+            self.packets.remove(self.cursor.min(1));
         }
         self.packets.push_back(packet);
     }

@@ -1,10 +1,9 @@
 //! Relates the chip's timestamp counter to the node's clock.
 //!
-//! The driver latches the counter between two readings of the node's clock. Unlike the time of an
+//! The driver reads the counter between two readings of the node's clock. Unlike the time of an
 //! interrupt, such a pair does not depend on how soon the driver's task got to run.
 
-/// The chip's counter, unwrapped, in sixteenths of a tick. A tick is nominally 32/30 µs, so in this
-/// unit every sample period is a whole number.
+/// The chip's counter in fifteenths of its own microsecond, in which every chip's ticks and periods are whole numbers.
 pub type ChipTime = i64;
 pub const CHIP_TIME_PER_MICRO: ChipTime = 15;
 
@@ -12,8 +11,6 @@ pub const CHIP_TIME_PER_MICRO: ChipTime = 15;
 pub type FineTime = i64;
 pub const FINE_PER_MICRO: FineTime = 256;
 
-/// The counter has 20 bits, which last 1.1 s.
-const WRAP: ChipTime = 1 << 24;
 /// Fraction bits of a ratio between the two clocks.
 const RATIO_SHIFT: u32 = 24;
 const NOMINAL_FINE_PER_CHIP: i64 = (FINE_PER_MICRO << RATIO_SHIFT) / CHIP_TIME_PER_MICRO;
@@ -22,10 +19,11 @@ const NOMINAL_FINE_PER_CHIP: i64 = (FINE_PER_MICRO << RATIO_SHIFT) / CHIP_TIME_P
 const BASELINE: FineTime = 2_000_000 * FINE_PER_MICRO;
 const READING_INTERVAL: FineTime = 10_000 * FINE_PER_MICRO;
 
-/// The counter, as latched at some moment between two of the node's times.
+/// The counter, as it was at some moment between two of the node's times.
 #[derive(Clone, Copy)]
 pub struct CounterReading {
-    pub counter: u32,
+    /// Not yet unwrapped.
+    pub counter: ChipTime,
     pub before: u64,
     pub after: u64,
 }
@@ -48,6 +46,7 @@ struct Moment {
 }
 
 pub struct ChipClock {
+    wrap: ChipTime,
     latest: Moment,
     baseline_start: Moment,
     next_baseline_start: Moment,
@@ -58,9 +57,10 @@ pub struct ChipClock {
 }
 
 impl ChipClock {
-    pub fn new(first: CounterReading) -> Self {
-        let moment = Moment { chip: ChipTime::from(first.counter) << 4, node: first.node_time() };
+    pub fn new(first: CounterReading, wrap: ChipTime) -> Self {
+        let moment = Moment { chip: first.counter, node: first.node_time() };
         Self {
+            wrap,
             latest: moment,
             baseline_start: moment,
             next_baseline_start: moment,
@@ -87,7 +87,7 @@ impl ChipClock {
             return;
         }
         let node = reading.node_time();
-        let chip = unwrap(ChipTime::from(reading.counter) << 4, self.chip_time_of(node));
+        let chip = self.unwrap(reading.counter, self.chip_time_of(node));
         self.latest = Moment { chip, node };
         self.measure_speed();
         if node - self.next_baseline_start.node >= BASELINE {
@@ -121,15 +121,12 @@ impl ChipClock {
     pub fn node_duration(&self, chip: ChipTime) -> FineTime {
         scale(chip, self.fine_per_chip)
     }
-}
 
-/// The time of a packet's stamp, given a guess that is right to within half a second.
-pub fn stamp_time(stamp: u16, guess: ChipTime) -> ChipTime {
-    unwrap(ChipTime::from(stamp) << 8, guess)
-}
-
-fn unwrap(wrapped: ChipTime, guess: ChipTime) -> ChipTime {
-    guess + (wrapped - guess + WRAP / 2).rem_euclid(WRAP) - WRAP / 2
+    /// The time of a counter or stamp, given a guess that is right to within half a turn.
+    pub fn unwrap(&self, wrapped: ChipTime, guess: ChipTime) -> ChipTime {
+        let half = self.wrap / 2;
+        guess + (wrapped - guess + half).checked_rem_euclid(self.wrap).unwrap_or(half) - half
+    }
 }
 
 fn fine(micros: u64) -> FineTime {

@@ -3,44 +3,38 @@
 use embedded_hal_async::delay::DelayNs;
 use orbus_core::{DeviceInfo, Payload, Refusal, Request, RequestKind};
 
+use super::Imu;
 use super::channel::{ACCEL, Channel, GYRO};
-use super::schedule::{FIFO_CAPACITY, Rate};
-use super::setup::RANGE_SETTLE_MS;
-use super::{Error, Icm42688, RegisterBus};
+use super::chip::{Chip, Outcome};
 use crate::sensor::Output;
 
 /// Selects the narrowest range that reaches the payload's one `f32`, and replies with that range.
 pub const SET_RANGE: RequestKind = RequestKind::Driver(0);
 
-/// With both sensors on.
-const CURRENT_MILLIAMPS: f32 = 0.88;
+/// How long samples are left unused after a change of range.
+pub const RANGE_SETTLE_MS: u32 = 10;
 
 type Reply = Result<Payload, Refusal>;
 
-impl<B: RegisterBus, P, D: DelayNs> Icm42688<B, P, D> {
+impl<C: Chip, P, D: DelayNs> Imu<C, P, D> {
     pub(super) fn device_info(&self, topic: usize) -> DeviceInfo {
-        let channel = self.channel(topic);
+        let (channel, spec) = (self.channel(topic), C::SPEC);
         DeviceInfo {
-            name: "ICM-42688-P".try_into().unwrap_or_default(),
-            vendor: "TDK InvenSense".try_into().unwrap_or_default(),
+            name: spec.name.try_into().unwrap_or_default(),
+            vendor: spec.vendor.try_into().unwrap_or_default(),
             version: 1,
-            power: CURRENT_MILLIAMPS,
+            power: spec.milliamps,
             max_range: channel.range(),
             resolution: channel.step(),
-            min_delay: Rate::FASTEST.period_micros as i32,
-            max_delay: Rate::SLOWEST.period_micros as i32,
-            fifo_reserved_event_count: FIFO_CAPACITY,
-            fifo_max_event_count: FIFO_CAPACITY,
+            min_delay: self.fastest.period_micros as i32,
+            max_delay: spec.slowest_rate.period_micros as i32,
+            fifo_reserved_event_count: spec.fifo_capacity,
+            fifo_max_event_count: spec.fifo_capacity,
         }
     }
 
     /// An error, unlike a refusal, leaves the chip's state unknown.
-    pub(super) async fn answer(
-        &mut self,
-        topic: usize,
-        request: &Request,
-        out: &mut impl Output,
-    ) -> Result<Reply, Error<B::Error>> {
+    pub(super) async fn answer(&mut self, topic: usize, request: &Request, out: &mut impl Output) -> Outcome<C, Reply> {
         let channel = self.channel(topic);
         let (changed, reply) = match request.kind {
             RequestKind::SelfTest => {
@@ -70,19 +64,19 @@ impl<B: RegisterBus, P, D: DelayNs> Icm42688<B, P, D> {
     }
 
     /// Samples that were taken before the change are published as they were.
-    async fn replace_channel(&mut self, new: Channel, out: &mut impl Output) -> Result<(), Error<B::Error>> {
+    async fn replace_channel(&mut self, new: Channel, out: &mut impl Output) -> Outcome<C> {
         self.drain(out).await?;
-        let (accel, gyro) = if new.kind.topic == ACCEL { (new, self.gyro) } else { (self.accel, new) };
+        let (accel, gyro) = new.kind.pick((new, self.gyro), (self.accel, new));
         if let Some(stream) = &self.stream
-            && new.range_code != self.channel(new.kind.topic).range_code
+            && new.halvings != self.channel(new.kind.topic).halvings
         {
             // Packets do not say which range they are in, so those around the change are discarded.
-            self.set_sampling(stream.schedule.rate, gyro.range_code, accel.range_code).await?;
+            self.chip.set_sampling(stream.schedule.rate, [accel.halvings, gyro.halvings]).await?;
             self.delay.delay_ms(RANGE_SETTLE_MS).await;
             self.resume_stream(out).await?;
         }
         (self.accel, self.gyro) = (accel, gyro);
-        new.state_scale(out);
+        new.state_scale(C::SPEC.temperature_step, out);
         Ok(())
     }
 }

@@ -24,8 +24,3 @@ impl Oscillator {
         self.origin.0 + (chip_time - self.origin.1) / self.speed
     }
 }
-
-/// The 20-bit timestamp counter. Without an external clock, a tick lasts 32/30 µs.
-pub fn counter(chip_time: f64) -> u32 {
-    ((chip_time * 30.0 / 32.0) as u64 & 0xf_ffff) as u32
-}

@@ -2,7 +2,6 @@
 
 use orbus_core::link::MAX_SCALES;
 
-use super::registers::{self, Register};
 use crate::sensor::Output;
 
 /// Indices into the driver's topics.
@@ -10,75 +9,55 @@ pub const ACCEL: usize = 0;
 pub const GYRO: usize = 1;
 
 pub const GRAVITY: f32 = 9.806_65;
-const FULL_SCALE_COUNTS: f32 = 32_768.0;
-const TEMPERATURE_STEP: f32 = 1.0 / 2.07;
 const TEMPERATURE_OFFSET: f32 = 25.0;
 
 /// What sets one sensor apart from the other.
 pub struct Kind {
     pub topic: usize,
-    /// In SI units. Each range code halves it.
+    /// In SI units, as is the step.
     pub widest_range: f32,
-    pub narrowest_range_code: u8,
-    pub data: Register,
-    pub self_test_codes: Register,
-    pub self_test_bits: u8,
+    pub widest_step: f32,
+    /// Each narrower range halves both.
+    pub most_halvings: u8,
+    pub self_test_halvings: u8,
     pub self_test_settle_ms: u32,
-    /// In counts, for a part without factory codes.
-    pub least_self_test_response: f32,
 }
 
-pub const ACCELEROMETER: Kind = Kind {
-    topic: ACCEL,
-    widest_range: 16.0 * GRAVITY,
-    narrowest_range_code: 3,
-    data: registers::ACCEL_DATA,
-    self_test_codes: registers::ACCEL_SELF_TEST_CODES,
-    self_test_bits: registers::PUSH_ACCEL,
-    self_test_settle_ms: 25,
-    least_self_test_response: 0.05 / 2.0 * FULL_SCALE_COUNTS, // 0.05 g of 2 g
-};
-
-pub const GYROSCOPE: Kind = Kind {
-    topic: GYRO,
-    widest_range: 2000f32.to_radians(),
-    narrowest_range_code: 7,
-    data: registers::GYRO_DATA,
-    self_test_codes: registers::GYRO_SELF_TEST_CODES,
-    self_test_bits: registers::PUSH_GYRO,
-    self_test_settle_ms: 200,
-    least_self_test_response: 60.0 / 250.0 * FULL_SCALE_COUNTS, // 60 °/s of 250 °/s
-};
+impl Kind {
+    pub fn pick<T>(&self, for_accel: T, for_gyro: T) -> T {
+        if self.topic == ACCEL { for_accel } else { for_gyro }
+    }
+}
 
 /// One sensor's settings, which outlast a stop.
 #[derive(Clone, Copy)]
 pub struct Channel {
     pub kind: &'static Kind,
-    pub range_code: u8,
+    pub halvings: u8,
     /// Subtracted from every reading.
     pub bias: [f32; 3],
 }
 
 impl Channel {
     pub const fn new(kind: &'static Kind) -> Self {
-        Self { kind, range_code: 0, bias: [0.0; 3] }
+        Self { kind, halvings: 0, bias: [0.0; 3] }
     }
 
     pub fn range(&self) -> f32 {
-        self.kind.widest_range / f32::from(1u8 << self.range_code)
+        self.kind.widest_range / f32::from(1u8 << self.halvings)
     }
 
     pub fn step(&self) -> f32 {
-        self.range() / FULL_SCALE_COUNTS
+        self.kind.widest_step / f32::from(1u8 << self.halvings)
     }
 
     /// The same with the narrowest range that reaches `wanted`, if one does.
     pub fn with_range(self, wanted: f32) -> Option<Self> {
         // So that rounded figures, such as 4 × 9.81 m/s², name the range they mean.
         const SLACK: f32 = 1.01;
-        let narrowest_first = (0..=self.kind.narrowest_range_code).rev();
+        let narrowest_first = (0..=self.kind.most_halvings).rev();
         narrowest_first
-            .map(|range_code| Self { range_code, ..self })
+            .map(|halvings| Self { halvings, ..self })
             .find(|channel| wanted > 0.0 && wanted <= channel.range() * SLACK)
     }
 
@@ -99,7 +78,7 @@ impl Channel {
         [x * step + dx, y * step + dy, z * step + dz]
     }
 
-    pub fn state_scale(&self, out: &mut impl Output) {
+    pub fn state_scale(&self, temperature_step: f32, out: &mut impl Output) {
         let (topic, step, [dx, dy, dz]) = (self.kind.topic, self.step(), self.offsets());
         // A topic has room for only a few scales. Naming every field first frees those in use.
         out.set_scale(topic, &["x", "y", "z", "temperature"], step, dx);
@@ -110,11 +89,11 @@ impl Channel {
         }
         // Without a scale of its own, the temperature crosses links as a plain float.
         if stated < MAX_SCALES {
-            out.set_scale(topic, &["temperature"], TEMPERATURE_STEP, TEMPERATURE_OFFSET);
+            out.set_scale(topic, &["temperature"], temperature_step, TEMPERATURE_OFFSET);
         }
     }
 }
 
-pub fn celsius(count: i8) -> f32 {
-    f32::from(count) * TEMPERATURE_STEP + TEMPERATURE_OFFSET
+pub fn celsius(count: i16, step: f32) -> f32 {
+    f32::from(count) * step + TEMPERATURE_OFFSET
 }

@@ -2,16 +2,13 @@
 
 use embedded_hal_async::delay::DelayNs;
 
+use super::Imu;
 use super::channel::Kind;
-use super::packet::parse_axes;
-use super::registers::SELF_TEST_CONFIG;
-use super::schedule::{Rate, Schedule};
-use super::setup::RANGE_SETTLE_MS;
-use super::{Error, Icm42688, RegisterBus};
+use super::chip::{Chip, Outcome};
+use super::requests::RANGE_SETTLE_MS;
+use super::schedule::Schedule;
 use crate::sensor::Output;
 
-/// The factory's codes are for ±2 g and ±250 °/s.
-const SELF_TEST_RANGE_CODE: u8 = 3;
 const SELF_TEST_READINGS: u16 = 50;
 
 const CALIBRATION_READINGS: u16 = 250;
@@ -19,8 +16,6 @@ const CALIBRATION_READINGS: u16 = 250;
 const SPREAD_AT_REST: f32 = 2f32.to_radians();
 /// A steady rate above this, in rad/s, is a turn and not a bias.
 const LARGEST_BIAS: f32 = 3f32.to_radians();
-
-const WHILE_MEASURING: Schedule = Schedule { rate: Rate::DEFAULT, watermark: 1 };
 
 /// One axis over many readings, in counts.
 #[derive(Clone, Copy)]
@@ -51,9 +46,9 @@ impl Tally {
     }
 }
 
-impl<B: RegisterBus, P, D: DelayNs> Icm42688<B, P, D> {
-    /// Whether every axis of one sensor answers the chip's own test force as it did in the factory.
-    pub(super) async fn self_test(&mut self, kind: &Kind, out: &mut impl Output) -> Result<bool, Error<B::Error>> {
+impl<C: Chip, P, D: DelayNs> Imu<C, P, D> {
+    /// Whether every axis of one sensor answers the chip's own test force as its maker says it should.
+    pub(super) async fn self_test(&mut self, kind: &Kind, out: &mut impl Output) -> Outcome<C, bool> {
         self.drain(out).await?;
         self.power_up_if_off().await?;
         // Out of `self` for now, so that no sample of the test is published.
@@ -62,37 +57,29 @@ impl<B: RegisterBus, P, D: DelayNs> Icm42688<B, P, D> {
         let Some(stream) = stream else {
             return self.power_down().await.map(|()| passed);
         };
-        self.set_rate_and_ranges(stream.schedule.rate).await?;
+        self.chip.set_sampling(stream.schedule.rate, self.ranges()).await?;
         self.delay.delay_ms(kind.self_test_settle_ms).await;
         self.stream = Some(stream);
         self.resume_stream(out).await?;
         Ok(passed)
     }
 
-    async fn responds_to_test_force(&mut self, kind: &Kind, out: &mut impl Output) -> Result<bool, Error<B::Error>> {
-        self.set_sampling(Rate::DEFAULT, SELF_TEST_RANGE_CODE, SELF_TEST_RANGE_CODE).await?;
+    async fn responds_to_test_force(&mut self, kind: &Kind, out: &mut impl Output) -> Outcome<C, bool> {
+        let ranges = [&C::SPEC.accel, &C::SPEC.gyro].map(|kind| kind.self_test_halvings);
+        self.chip.set_sampling(C::SPEC.default_rate, ranges).await?;
         self.delay.delay_ms(RANGE_SETTLE_MS).await;
         let free = self.tally(kind, SELF_TEST_READINGS, out).await?;
-        self.registers.set(SELF_TEST_CONFIG, [kind.self_test_bits]).await?;
+        self.chip.push(Some(kind)).await?;
         self.delay.delay_ms(kind.self_test_settle_ms).await;
         let pushed = self.tally(kind, SELF_TEST_READINGS, out).await?;
-        self.registers.set(SELF_TEST_CONFIG, [0]).await?;
+        self.chip.push(None).await?;
 
-        let codes = self.registers.read::<3>(kind.self_test_codes).await?;
-        Ok(free.into_iter().zip(pushed).zip(codes).all(|((free, pushed), code)| {
-            let response = (pushed.mean() - free.mean()).abs();
-            match code {
-                0 => response >= kind.least_self_test_response,
-                _ => (0.5..1.5).contains(&(response / factory_response(code))),
-            }
-        }))
+        let mut axes = free.into_iter().zip(pushed).zip(self.chip.sound_responses(kind).await?);
+        Ok(axes.all(|((free, pushed), sound)| sound.contains(&(pushed.mean() - free.mean()).abs())))
     }
 
     /// The gyroscope's mean reading in rad/s, or `None` if it is not at rest. Samples go on meanwhile.
-    pub(super) async fn measure_gyro_bias(
-        &mut self,
-        out: &mut impl Output,
-    ) -> Result<Option<[f32; 3]>, Error<B::Error>> {
+    pub(super) async fn measure_gyro_bias(&mut self, out: &mut impl Output) -> Outcome<C, Option<[f32; 3]>> {
         self.power_up_if_off().await?;
         let tallies = self.tally(self.gyro.kind, CALIBRATION_READINGS, out).await?;
         if self.stream.is_none() {
@@ -105,33 +92,24 @@ impl<B: RegisterBus, P, D: DelayNs> Icm42688<B, P, D> {
         Ok(at_rest.then(|| tallies.map(|axis| axis.mean() * step)))
     }
 
-    async fn power_up_if_off(&mut self) -> Result<(), Error<B::Error>> {
-        match self.stream {
-            Some(_) => Ok(()),
-            None => self.power_up(WHILE_MEASURING).await,
+    async fn power_up_if_off(&mut self) -> Outcome<C> {
+        if self.stream.is_some() {
+            return Ok(());
         }
+        let schedule = Schedule { rate: C::SPEC.default_rate, watermark: 1 };
+        self.chip.power_up(schedule, self.ranges(), &mut self.delay).await
     }
 
     /// Reads a sensor once a millisecond, and keeps a running stream's FIFO from overflowing.
-    async fn tally(
-        &mut self,
-        kind: &Kind,
-        readings: u16,
-        out: &mut impl Output,
-    ) -> Result<[Tally; 3], Error<B::Error>> {
+    async fn tally(&mut self, kind: &Kind, readings: u16, out: &mut impl Output) -> Outcome<C, [Tally; 3]> {
         let mut tallies = [Tally::EMPTY; 3];
         for _ in 0..readings {
             self.delay.delay_ms(1).await;
-            if let Some(counts) = parse_axes(self.registers.read(kind.data).await?) {
+            if let Some(counts) = self.chip.read_axes(kind).await? {
                 tallies.iter_mut().zip(counts).for_each(|(tally, count)| tally.add(count));
             }
             self.drain(out).await?;
         }
         Ok(tallies)
     }
-}
-
-/// The response in counts that the factory measured. Each step of its code is 1 %.
-fn factory_response(code: u8) -> f32 {
-    (1..code).fold(2620.0, |response, _| response * 1.01)
 }

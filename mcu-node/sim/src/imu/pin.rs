@@ -7,27 +7,27 @@ use core::task::Poll;
 use embedded_hal::digital::ErrorType;
 use embedded_hal_async::digital::Wait;
 
-use super::Icm42688Model;
+use super::ImuModel;
 
-/// The INT1 pin of an [`Icm42688Model`]. One task at a time may wait on it.
+/// The INT1 pin of an [`ImuModel`]. One task at a time may wait on it.
 pub struct InterruptPin {
-    model: Icm42688Model,
+    model: ImuModel,
 }
 
 impl InterruptPin {
-    pub(super) fn new(model: Icm42688Model) -> Self {
+    pub(super) fn new(model: ImuModel) -> Self {
         Self { model }
     }
 
     async fn level(&self, high: bool) -> Result<(), Infallible> {
         poll_fn(|context| {
-            let mut chip = self.model.chip();
-            if chip.pin_is_high() == high {
-                chip.unwatch_pin();
+            let mut device = self.model.device();
+            if device.chip.pin_is_high() == high {
+                device.unwatch_pin();
                 return Poll::Ready(Ok(()));
             }
-            let next_change = chip.watch_pin(context.waker());
-            drop(chip);
+            let next_change = device.watch_pin(context.waker());
+            drop(device);
             if let Some(at) = next_change {
                 self.model.clock.wake_at(at, context.waker());
             }
@@ -61,7 +61,7 @@ impl Wait for InterruptPin {
     }
 
     async fn wait_for_any_edge(&mut self) -> Result<(), Infallible> {
-        let high = self.model.chip().pin_is_high();
+        let high = self.model.device().chip.pin_is_high();
         self.level(!high).await
     }
 }

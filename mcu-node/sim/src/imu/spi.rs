@@ -3,18 +3,14 @@
 use embedded_hal::spi::{ErrorKind, ErrorType, Operation};
 use embedded_hal_async::spi::SpiDevice;
 
-use super::{Chip, Icm42688Model};
+use super::{BusFault, Device, ImuModel};
 
 const READ: u8 = 0x80;
 
-/// An [`Icm42688Model`] as an SPI device.
+/// An [`ImuModel`] as an SPI device.
 pub struct Spi {
-    model: Icm42688Model,
+    model: ImuModel,
 }
-
-/// The error of a bus that a test has told to fail.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct BusFault;
 
 impl embedded_hal::spi::Error for BusFault {
     fn kind(&self) -> ErrorKind {
@@ -23,7 +19,7 @@ impl embedded_hal::spi::Error for BusFault {
 }
 
 impl Spi {
-    pub(super) fn new(model: Icm42688Model) -> Self {
+    pub(super) fn new(model: ImuModel) -> Self {
         Self { model }
     }
 }
@@ -34,11 +30,9 @@ impl ErrorType for Spi {
 
 impl SpiDevice for Spi {
     async fn transaction(&mut self, operations: &mut [Operation<'_, u8>]) -> Result<(), BusFault> {
-        let mut chip = self.model.chip();
-        if let Some(left) = &mut chip.faults.transactions_left {
-            *left = left.checked_sub(1).ok_or(BusFault)?;
-        }
-        let mut transaction = Transaction { chip: &mut chip, command: None };
+        let mut device = self.model.device();
+        device.begin_transaction()?;
+        let mut transaction = Transaction { device: &mut device, reading: None };
         for operation in operations {
             match operation {
                 Operation::Read(read) => transaction.transfer(read, &[]),
@@ -50,16 +44,15 @@ impl SpiDevice for Spi {
                 Operation::DelayNs(_) => {}
             }
         }
-        chip.end_transaction();
+        device.end_transaction();
         Ok(())
     }
 }
 
-/// The first byte gives direction and address. Each later one moves on to the next register, except
-/// at the FIFO's port.
+/// The first byte gives direction and address.
 struct Transaction<'a> {
-    chip: &'a mut Chip,
-    command: Option<u8>,
+    device: &'a mut Device,
+    reading: Option<bool>,
 }
 
 impl Transaction<'_> {
@@ -73,18 +66,14 @@ impl Transaction<'_> {
     }
 
     fn exchange(&mut self, sent: u8) -> u8 {
-        let Some(command) = self.command else {
-            self.command = Some(sent);
-            return 0;
-        };
-        let (direction, address) = (command & READ, command & !READ);
-        if !self.chip.is_fifo_port(address) {
-            self.command = Some(direction | ((address + 1) & !READ));
+        match self.reading {
+            Some(true) => return self.device.read_next(),
+            Some(false) => self.device.write_next(sent),
+            None => {
+                self.reading = Some(sent & READ != 0);
+                self.device.point_at(sent);
+            }
         }
-        if direction == READ {
-            return self.chip.read(address);
-        }
-        self.chip.write(address, sent);
         0
     }
 }

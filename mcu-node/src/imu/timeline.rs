@@ -1,7 +1,7 @@
 //! Gives each sample its time, and finds the samples that never arrived.
 //!
 //! Losses are read from gaps in the chip's stamps. That covers overflow, flushes and bad packets
-//! alike, which the chip's own count of lost packets does not.
+//! alike, which a chip's own count of lost packets does not.
 
 use super::chip_clock::{CHIP_TIME_PER_MICRO, ChipClock, ChipTime, FINE_PER_MICRO, FineTime};
 use super::schedule::Rate;
@@ -12,8 +12,6 @@ const MAX_SLEW: FineTime = FINE_PER_MICRO / 2;
 const MAX_ERROR: FineTime = 60 * FINE_PER_MICRO;
 /// The share of the error that each sample removes is one in this many.
 const SMOOTHING: FineTime = 64;
-/// Two steps of a packet's stamp.
-const STAMP_TOLERANCE: ChipTime = 2 << 8;
 
 /// What the next sample is measured from.
 #[derive(Clone, Copy)]
@@ -28,13 +26,14 @@ enum Previous {
 
 pub struct Timeline {
     period: ChipTime,
+    stamp_step: ChipTime,
     previous: Previous,
     last_timestamp: u64,
 }
 
 impl Timeline {
-    pub fn new(rate: Rate, start: ChipTime) -> Self {
-        Self { period: period_of(rate), previous: Previous::Start(start), last_timestamp: 0 }
+    pub fn new(rate: Rate, start: ChipTime, stamp_step: ChipTime) -> Self {
+        Self { period: period_of(rate), stamp_step, previous: Previous::Start(start), last_timestamp: 0 }
     }
 
     /// The chip has just been set to `rate`. [`Self::restart`] follows once the FIFO has been read.
@@ -62,7 +61,7 @@ impl Timeline {
                 (follow(time + clock.node_duration(self.period), measured), 0)
             }
             Previous::Sample(previous, _) => (measured, self.periods_in(taken - previous - self.period / 2)),
-            Previous::Start(start) => (measured, self.periods_in(taken - start - STAMP_TOLERANCE)),
+            Previous::Start(start) => (measured, self.periods_in(taken - start - 2 * self.stamp_step)),
             Previous::MixedRates => (measured, 0),
         };
         if !matches!(self.previous, Previous::MixedRates) {
@@ -78,7 +77,7 @@ impl Timeline {
     }
 }
 
-/// Stamps come in steps of 17 µs, while samples are evenly spaced. So a sample's time is the last
+/// Stamps come in steps of 17 or 25 µs, while samples are evenly spaced. So a sample's time is the last
 /// one's plus a period, nudged towards its stamp.
 fn follow(predicted: FineTime, measured: FineTime) -> FineTime {
     let error = measured - predicted;
