@@ -139,7 +139,7 @@ impl<C: Chip, P, D: DelayNs> Imu<C, P, D> {
 
         let entry_size = C::SPEC.entry_size;
         let mut buffer = [0; BURST_BYTES];
-        'bursts: while left > 0 {
+        while left > 0 {
             let burst = &mut buffer[..(BURST_BYTES / entry_size).min(left as usize) * entry_size];
             self.chip.read_entries(burst).await?;
             let now = out.now();
@@ -147,6 +147,7 @@ impl<C: Chip, P, D: DelayNs> Imu<C, P, D> {
                 stream.last_packet_at = now;
                 break;
             }
+            let (mut out_of_step, mut packets) = (false, 0);
             for entry in burst.chunks_exact(entry_size) {
                 let packets_left = left.div_ceil(C::SPEC.entries_per_packet);
                 left -= 1;
@@ -154,17 +155,22 @@ impl<C: Chip, P, D: DelayNs> Imu<C, P, D> {
                     Entry::Packet(packet) => packet,
                     Entry::Part => continue,
                     Entry::Garbage => {
-                        // There is no other way to find where an entry begins.
-                        self.chip.discard_fifo().await?;
-                        break 'bursts;
+                        out_of_step = true;
+                        break;
                     }
                 };
+                packets += 1;
                 let guess = stream.timeline.guess_oldest(packets_left, stream.counted_at);
                 let taken = stream.clock.unwrap(packet.stamp, guess);
                 if (taken - guess).abs() <= STAMP_DOUBT {
                     (stream.last_packet_at, stream.found_nothing) = (now, false);
                     stream.publish::<C>(packet, taken, &self.accel, &self.gyro, out);
                 }
+            }
+            // Only an empty FIFO shows where an entry begins, or stops an overflow that cuts every packet as it is read.
+            if out_of_step || (packets == 0 && left > 0) {
+                self.chip.discard_fifo().await?;
+                break;
             }
         }
         if began.saturating_sub(stream.last_packet_at) >= stream.schedule.patience_micros().into() {

@@ -59,6 +59,8 @@ const SPEC: Spec = Spec {
 pub struct Lsm6dsoChip<B> {
     registers: Registers<B>,
     slot: Slot,
+    /// Whether entries may have been dropped since the last that was read.
+    overflowed: bool,
     /// From its register. In the FIFO it would come late, and upset the watermark's count.
     temperature: i16,
 }
@@ -78,7 +80,7 @@ impl<B: RegisterBus> Chip for Lsm6dsoChip<B> {
     const SPEC: &'static Spec = &SPEC;
 
     fn new(registers: Registers<B>) -> Self {
-        Self { registers, slot: Slot::default(), temperature: 0 }
+        Self { registers, slot: Slot::default(), overflowed: false, temperature: 0 }
     }
 
     async fn power_up(&mut self, schedule: Schedule, ranges: Ranges, delay: &mut impl DelayNs) -> Outcome<Self> {
@@ -131,18 +133,20 @@ impl<B: RegisterBus> Chip for Lsm6dsoChip<B> {
 
     async fn count_entries(&mut self) -> Outcome<Self, u32> {
         let status = u16::from_le_bytes(self.registers.read(FIFO_STATUS).await?);
-        if status & OVERFLOWED != 0 {
-            // Every fourth slot has this one's number, and would complete it with another moment's values.
-            self.slot = Slot::default();
-        }
+        self.overflowed |= status & OVERFLOWED != 0;
         Ok((status & ENTRY_COUNT).into())
     }
 
     async fn read_entries(&mut self, bytes: &mut [u8]) -> Outcome<Self> {
+        let overflowed_before = core::mem::take(&mut self.overflowed);
         self.registers.read_into(FIFO_DATA, bytes).await?;
         if self.slot.is_begun() {
-            // These entries continue that slot only if none has been dropped since.
+            // An overflow that shows now may have come before these entries or after them, so it counts for both.
             self.count_entries().await?;
+        }
+        if overflowed_before || self.overflowed {
+            // Every fourth slot has this one's number, and would complete it with another moment's values.
+            self.slot = Slot::default();
         }
         Ok(())
     }

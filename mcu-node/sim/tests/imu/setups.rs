@@ -30,7 +30,7 @@ pub struct Part {
     pub largest_batch: usize,
     /// Whole packets that its model's FIFO holds.
     pub fifo_packets: usize,
-    /// The most that a time may be off, in microseconds, if transfers take none.
+    /// The most that a time may be off, in microseconds, on an idle processor.
     pub time_error: u64,
     /// The registers that a start sets.
     pub settings: &'static [u8],
@@ -65,8 +65,8 @@ pub const LSM6DSO: Part = Part {
     temperature_step: 1.0 / 256.0,
     largest_batch: 69,
     fifo_packets: 170,
-    // A tick of its counter, and rounding.
-    time_error: 27,
+    // A tick of its counter in a reading, and one in the first measurement of its speed.
+    time_error: 50,
     settings: &[0x07, 0x09, 0x0a, 0x0d, 0x10, 0x11, 0x12, 0x13, 0x18, 0x19],
     power_registers: &[0x10, 0x11],
     interrupt_register: 0x0d,

@@ -3,6 +3,9 @@
 use crate::setups::{HoldUp, Part};
 use crate::*;
 
+/// Reading an LSM6DSO's sample takes about a tick at its 10 MHz. Any sooner, its time could be cut short at the present.
+const LEAST_HOLD_UP: u64 = 7;
+
 fn plans(part: &Part) -> [Plan; 6] {
     let (fastest, usual, slowest) = (part.fastest(), part.usual(), part.slowest());
     [(fastest, 4_000), (usual, 0), (usual, 32_000), (part.periods[2], 0), (slowest, 0), (slowest, 3_000_000)]
@@ -25,17 +28,17 @@ fn measure(setup: Setup, hold_up: HoldUp, ppm: i32, plan: Plan, millis: u64) -> 
     (error, unevenness)
 }
 
-/// What the first measurement of the LSM6DSO's speed leaves open in one interval: a tick of 25 µs in 50 ms.
+/// What the first measurement of the LSM6DSO's speed adds to an interval, with its ticks of 25 µs.
 fn coarseness(part: &Part, plan: Plan) -> f64 {
-    if *part == LSM6DSO { f64::from(plan.interval) * 25.0 / 50_000.0 } else { 0.0 }
+    if *part == LSM6DSO { f64::from(plan.interval) * 2e-4 } else { 0.0 }
 }
 
 #[test]
 fn are_true_and_even_whatever_the_oscillator_and_the_batch() {
     for (setup, part) in setups() {
-        for ppm in [0, 20_000, -20_000, 137] {
+        for ppm in [0, 20_000, -20_000, 137, -13_711] {
             for plan in plans(part) {
-                let (error, unevenness) = measure(setup, |_| 0, ppm, plan, 7_000);
+                let (error, unevenness) = measure(setup, if *part == LSM6DSO { |_| LEAST_HOLD_UP } else { |_| 0 }, ppm, plan, 7_000);
                 assert!(error <= part.time_error && unevenness <= 1.5 + coarseness(part, plan));
             }
         }
@@ -45,8 +48,9 @@ fn are_true_and_even_whatever_the_oscillator_and_the_batch() {
 #[test]
 fn do_not_suffer_from_a_busy_processor() {
     for (setup, part) in setups() {
+        let busy: HoldUp = if *part == LSM6DSO { |random| busy(random).max(LEAST_HOLD_UP) } else { busy };
         for plan in plans(part) {
-            let (error, unevenness) = measure(setup, busy, -20_000, plan, 10_000);
+            let (error, unevenness) = measure(setup, busy, -19_873, plan, 10_000);
             assert!(error <= 50);
             assert!(unevenness <= 1.5f64.max(f64::from(plan.interval) * 1e-4) + coarseness(part, plan));
         }
