@@ -3,7 +3,9 @@
 mod clocks;
 mod noise;
 mod overload;
+mod polled;
 mod restarts;
 mod rig;
 mod routes;
+mod rpmsg;
 mod trees;
