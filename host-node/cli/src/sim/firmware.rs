@@ -1,12 +1,14 @@
 //! The simulated board's firmware. Its topics are private to it: the other commands know them only by their schemas.
 
+use super::chip::Chip;
 use super::uart::Uart;
 use anyhow::Result;
 use embassy_futures::select::{Either, select};
 use embedded_hal_async::delay::DelayNs;
 use orbus_mcu::icm42688::Icm42688;
+use orbus_mcu::lsm6dso::Lsm6dso;
 use orbus_mcu::{Bus, Clock, Field, Link, LinkConfig, Message, Topic, run_sensor, sleep_until};
-use orbus_sim::icm42688::Icm42688Model;
+use orbus_sim::imu::ImuModel;
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 use std::convert::Infallible;
@@ -112,13 +114,26 @@ async fn make_noise(bus: &Bus, clock: &dyn Clock) -> Result<Infallible> {
     }
 }
 
-pub async fn main(bus: &Bus, clock: &'static dyn Clock, chip: &Icm42688Model, uart: &Uart) -> Result<Infallible> {
-    let mut imu = Icm42688::new(chip.spi(), chip.interrupt_pin(), Delay(clock));
+async fn run_imu(bus: &Bus, clock: &'static dyn Clock, chip: Chip, model: &ImuModel) -> Result<Infallible> {
+    let (spi, pin, delay) = (model.spi(), model.interrupt_pin(), Delay(clock));
+    Ok(match chip {
+        Chip::Icm42688 => run_sensor(bus, &mut Icm42688::new(spi, pin, delay)).await,
+        Chip::Lsm6dso => run_sensor(bus, &mut Lsm6dso::new(spi, pin, delay)).await,
+    }?)
+}
+
+pub async fn main(
+    bus: &Bus,
+    clock: &'static dyn Clock,
+    chip: Chip,
+    model: &ImuModel,
+    uart: &Uart,
+) -> Result<Infallible> {
     let link = Link::new(bus, LinkConfig { baud: Some(uart.baud()), ..LinkConfig::default() })?;
     // The link comes last, so that it sends at once what the others have published.
     tokio::select! {
         biased;
-        failed = run_sensor(bus, &mut imu) => Ok(failed?),
+        failed = run_imu(bus, clock, chip, model) => failed,
         failed = report_battery(bus, clock) => failed,
         failed = answer_pings(bus) => failed,
         failed = make_noise(bus, clock) => failed,

@@ -1,5 +1,6 @@
 //! `orbus sim`: a board with an IMU, running the real firmware crates in real time behind a pty.
 
+mod chip;
 mod clock;
 mod firmware;
 mod pty;
@@ -8,10 +9,10 @@ mod uart;
 use crate::log::Log;
 use crate::{arguments, stop};
 use anyhow::{Context as _, Result};
+use chip::Chip;
 use clock::BoardClock;
 use orbus_host::link::{Address, DEFAULT_BAUD};
 use orbus_mcu::{Clock, StaticBus};
-use orbus_sim::icm42688::Icm42688Model;
 use orbus_sim::motion::{Reading, Recorded, Wobble};
 use pty::Pty;
 use std::fs::File;
@@ -38,6 +39,9 @@ pub struct Args {
     /// The speed to which both directions are paced
     #[arg(long, default_value_t = DEFAULT_BAUD, value_parser = clap::value_parser!(u32).range(50..))]
     baud: u32,
+    /// The IMU that the board has
+    #[arg(long, value_enum, default_value_t = Chip::Icm42688)]
+    chip: Chip,
     /// Move the IMU as `sensor_combined` of this PX4 log did, in a loop [default: gentle rocking]
     #[arg(long, value_name = "FILE.ulg")]
     motion: Option<PathBuf>,
@@ -61,8 +65,8 @@ pub fn run(args: Args) -> Result<()> {
     let log = Log::to(std::io::stdout())?;
 
     let (clock, waker) = BoardClock::start();
-    let chip = recorded
-        .map_or_else(|| Icm42688Model::new(clock, Wobble::default()), |motion| Icm42688Model::new(clock, motion));
+    let model =
+        recorded.map_or_else(|| args.chip.model(clock, Wobble::default()), |motion| args.chip.model(clock, motion));
     let unique_id = args.id.map_or(args.name.clone().into_bytes(), |id| id.to_le_bytes().into());
     let bus = BUS.start(&args.name, &unique_id, clock)?;
     let uart = Uart::new(clock, args.baud);
@@ -71,7 +75,7 @@ pub fn run(args: Args) -> Result<()> {
     log.line(format!("its clock started at {} µs of this machine's", clock.started_at()));
     log.line("IMU off".into());
 
-    let (mut firmware, mut rate) = (pin!(firmware::main(&bus, clock, &chip, &uart)), None);
+    let (mut firmware, mut rate) = (pin!(firmware::main(&bus, clock, args.chip, &model, &uart)), None);
     // The link's heartbeat wakes the board often enough to notice a stop.
     while !IS_STOPPED.load(Relaxed) {
         uart.fill_from(&pty)?;
@@ -79,8 +83,8 @@ pub fn run(args: Args) -> Result<()> {
             return Err(error.context("the simulated firmware has failed"));
         }
         uart.drain_to(&pty)?;
-        if std::mem::replace(&mut rate, chip.output_rate_hz()) != rate {
-            log.line(rate.map_or("IMU off".into(), |hertz| format!("IMU on at {hertz} Hz")));
+        if std::mem::replace(&mut rate, model.output_rate_hz()) != rate {
+            log.line(rate.map_or("IMU off".into(), |hertz| format!("IMU on at {} Hz", (hertz * 10.0).round() / 10.0)));
         }
         pty.wait(uart.can_receive(), clock.take_alarm().saturating_sub(clock.now()))?;
     }

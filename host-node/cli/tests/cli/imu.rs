@@ -1,6 +1,6 @@
 //! A simulated board's IMU, as Linux processes see it.
 
-use crate::process::{Process, await_that};
+use crate::process::{PATIENCE, Process, await_that};
 use crate::rig::{Rig, boot_time};
 use orbus_sim::motion::{GRAVITY, Motion, Reading, Recorded, Wobble};
 use orbus_ulog::{ImuRecord, read_imu, write_imu};
@@ -9,9 +9,9 @@ use rand::{Rng, SeedableRng};
 use std::fs::File;
 use std::path::Path;
 
-/// The chip's steps at ±16 g and ±2000 °/s.
-const ACCEL_STEP: f32 = GRAVITY / 2048.0;
-const GYRO_STEP: f32 = (2000.0f32 / 32768.0).to_radians();
+/// Each chip's steps at ±16 g and ±2000 °/s.
+const ICM42688_STEPS: [f32; 2] = [GRAVITY / 2048.0, (2000.0f32 / 32768.0).to_radians()];
+const LSM6DSO_STEPS: [f32; 2] = [0.488e-3 * GRAVITY, 0.07f32.to_radians()];
 /// How far a converted time may be from the truth, in microseconds.
 const CLOCK_ERROR: u64 = 1000;
 
@@ -36,9 +36,9 @@ fn rate(samples: &[Sample]) -> f64 {
 }
 
 /// Each sample must be, within the chip's step, what the motion was at its time in the host's clock.
-fn assert_follows(listener: &Process, motion: &impl Motion, boot_time: u64) {
+fn assert_follows(listener: &Process, motion: &impl Motion, boot_time: u64, [accel_step, gyro_step]: [f32; 2]) {
     let accel: fn(Reading) -> [f32; 3] = |reading| reading.accel;
-    for (topic, axes, step) in [("sensor_accel", accel, ACCEL_STEP), ("sensor_gyro", |reading| reading.gyro, GYRO_STEP)]
+    for (topic, axes, step) in [("sensor_accel", accel, accel_step), ("sensor_gyro", |reading| reading.gyro, gyro_step)]
     {
         let samples = samples(listener, topic);
         assert!(samples.len() >= 900, "only {} samples of {topic}", samples.len());
@@ -61,7 +61,7 @@ fn one_listener_gets_1_khz_of_both_sensors_while_another_gets_its_own_50_hz() {
     let slow = rig.run("listen sensor_accel -r 50 -n 100 --json");
     let fast = fast.succeeds();
 
-    assert_follows(&fast, &Wobble::default(), boot_time(&sim));
+    assert_follows(&fast, &Wobble::default(), boot_time(&sim), ICM42688_STEPS);
     for topic in ["sensor_accel", "sensor_gyro"] {
         let samples = samples(&fast, topic);
         assert!((rate(&samples) - 1000.0).abs() < 1.0, "{topic} at {} Hz", rate(&samples));
@@ -70,6 +70,22 @@ fn one_listener_gets_1_khz_of_both_sensors_while_another_gets_its_own_50_hz() {
     let slow = samples(&slow, "sensor_accel");
     assert_eq!(slow.len(), 100);
     assert!((rate(&slow) - 50.0).abs() < 0.5, "{} Hz", rate(&slow));
+}
+
+#[test]
+fn a_board_with_an_lsm6dso_gives_the_same_motion_at_that_chips_rates() {
+    let rig = Rig::alone();
+    let (sim, _bridge) = (rig.sim("--pty port --chip lsm6dso"), rig.start("bridge serial:port"));
+    let listener = rig.run("listen sensor_accel,sensor_gyro -n 2000 --json");
+    assert_follows(&listener, &Wobble::default(), boot_time(&sim), LSM6DSO_STEPS);
+    let rate = rate(&samples(&listener, "sensor_gyro"));
+    assert!((rate - 833.3).abs() < 1.0, "{rate} Hz");
+    sim.stdout.await_last("IMU off");
+
+    let _slow = rig.start("listen sensor_accel -r 100");
+    sim.stdout.await_last("IMU on at 104.2 Hz");
+    let info = rig.bus.observe("sensor_accel", 0).unwrap().device_info(PATIENCE).unwrap();
+    assert_eq!(info.name, "LSM6DSO");
 }
 
 fn assert_is_read_back(log: &Path, seconds: u32) {
@@ -81,7 +97,7 @@ fn assert_is_read_back(log: &Path, seconds: u32) {
     let records = read_imu(File::open(log).unwrap()).unwrap().into_iter();
     let readings =
         records.map(|ImuRecord { timestamp, accel, gyro }| (timestamp, Reading { accel, gyro, temperature: 0.0 }));
-    assert_follows(&listener.succeeds(), &Recorded::new(readings.collect()).unwrap(), boot_time(&sim));
+    assert_follows(&listener.succeeds(), &Recorded::new(readings.collect()).unwrap(), boot_time(&sim), ICM42688_STEPS);
 }
 
 /// The values jump at every record, so this also holds every sample's time to within a millisecond.
