@@ -38,7 +38,8 @@ fn are_true_and_even_whatever_the_oscillator_and_the_batch() {
     for (setup, part) in setups() {
         for ppm in [0, 20_000, -20_000, 137, -13_711] {
             for plan in plans(part) {
-                let (error, unevenness) = measure(setup, if *part == LSM6DSO { |_| LEAST_HOLD_UP } else { |_| 0 }, ppm, plan, 7_000);
+                let (error, unevenness) =
+                    measure(setup, if *part == LSM6DSO { |_| LEAST_HOLD_UP } else { |_| 0 }, ppm, plan, 7_000);
                 assert!(error <= part.time_error && unevenness <= 1.5 + coarseness(part, plan));
             }
         }
