@@ -17,6 +17,8 @@ struct Script {
     fifo: VecDeque<u8>,
     /// The high byte of the LSM6DSO's FIFO status.
     flags: u8,
+    /// What the LSM6DSO's counter reads next, in place of the time.
+    counter: Option<[u8; 4]>,
     /// What every register reads, as on a line that is stuck.
     stuck_at: Option<u8>,
     forgets_writes: bool,
@@ -47,6 +49,7 @@ impl RegisterBus for PlainRegisters {
             ("LSM6DSO", 0x12) if self.written[0x12] < 0x40 => vec![0x04],
             ("LSM6DSO", 0x20) => vec![0x00, 0xe2],
             ("LSM6DSO", 0x3a) => vec![(waiting / 7) as u8, std::mem::take(&mut script.flags)],
+            ("LSM6DSO", 0x40) if script.counter.is_some() => script.counter.take().unwrap().into(),
             ("LSM6DSO", 0x40..=0x43) => (now / 25).to_le_bytes()[usize::from(address - 0x40)..].into(),
             ("ICM-42688-P", 0x30) | ("LSM6DSO", 0x78) => script.fifo.drain(..length).collect(),
             _ => self.written[address.into()..].into(),
@@ -214,6 +217,16 @@ mod lsm6dso {
                     26 e05f0000 7700   0e 0000 0000 0000   16 0000 0000 0000";
         read_at(&mut rig, 614_000, fifo);
         assert_published(rig.accel(), &[(131_200, NONE), (613_600, NONE)], 401);
+    }
+
+    #[test]
+    fn a_counter_that_carries_as_it_is_read_moves_no_time() {
+        let mut rig = started(&LSM6DSO);
+        // The low byte of 0x15ff, and the others of 0x1600.
+        rig.chip.borrow_mut().counter = Some([0xff, 0x16, 0, 0]);
+        read_at(&mut rig, 140_775, "22 80140000 7700   0a 0000 0000 0000   12 0000 0000 0000");
+        assert_eq!(rig.chip.borrow().counter, None);
+        assert_published(rig.accel(), &[(131_200, NONE)], 0);
     }
 
     #[test]
