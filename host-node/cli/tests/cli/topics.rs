@@ -2,9 +2,9 @@
 
 use crate::messages::{Number, PING, PONG, Ping, retain};
 use crate::process::{PATIENCE, await_some, await_that};
-use crate::relay::{bridge_buses, frame};
+use crate::relay::{accept_unix, bridge_buses, frame, join};
 use crate::rig::Rig;
-use orbus_host::{Message, Publisher, Topic};
+use orbus_host::{Error, Message, Publisher, Refusal, Topic};
 use serde_json::json;
 
 /// A publisher that the far side has subscribed to.
@@ -76,6 +76,20 @@ fn rules_limit_each_direction() {
     assert_eq!(rig.topics(), ["ballast", "ping", "pong", "sensor_accel"]);
     assert_eq!(ballast.demand().subscribers, 0);
     assert!(rig.array("list sim/battery,sim/sensor_gyro").is_empty());
+}
+
+#[test]
+fn rules_at_either_end_keep_a_request_from_crossing() {
+    for (near_rule, far_rule) in [("out:*", "out:other"), ("in:other", "in:*")] {
+        let (far, near) = Rig::pair();
+        let mut owner = retain(&far.bus, "service", 0, 1);
+        owner.accept_requests().unwrap();
+        let _bridges = [(&near, near_rule), (&far, far_rule)]
+            .map(|(rig, rule)| rig.start(&format!("bridge unix:socket --deny {rule}")));
+        join(accept_unix(&far, "socket"), accept_unix(&near, "socket"), frame);
+        let reply = near.bus.observe("service", 0).unwrap().device_info(PATIENCE);
+        assert_eq!((reply, owner.try_next_request()), (Err(Error::Refused(Refusal::Denied)), Ok(None)));
+    }
 }
 
 #[test]
