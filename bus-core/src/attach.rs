@@ -152,6 +152,8 @@ pub fn attach_to<P: Platform>(platform: &P, block: &P::Block, attachment: &Attac
     let seat = block.seat(id);
     seat.armed.store(0, Ordering::Relaxed);
     seat.flags.set(attachment.via.to_byte().into());
+    // A link passes requests on, and a waiting caller may look as soon as the seat has its role.
+    seat.set_flag(Seat::ANSWERS, role == Role::Publisher && attachment.via.link != 0);
     seat.set_flag(Seat::ADAPTS, matches!(attachment.claim, Claim::AnyType(_) | Claim::ByName));
     seat.set_demand(attachment.demand);
     seat.audience.set(0);

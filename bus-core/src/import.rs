@@ -1,6 +1,6 @@
 //! The publisher that a link keeps for the publishers behind it.
 
-use crate::block::{Scales, Seat, Via};
+use crate::block::{Scales, Via};
 use crate::handle::{Handle, extends};
 use crate::platform::{Block, Patience, Platform, ring};
 use crate::retained::{Entry, Offered, Record, Stamp, keep, kept, stored, withhold};
@@ -23,8 +23,6 @@ extends!(Import, handle: Handle);
 impl<P: Platform> Import<P> {
     /// Wraps a publisher's handle.
     pub fn new(handle: Handle<P>) -> Self {
-        handle.seat().set_flag(Seat::ANSWERS, true);
-        handle.touch();
         Self { handle, writer: Writer::default(), wrote_at: 0, weight: 0 }
     }
 

@@ -2,7 +2,7 @@
 
 use crate::block::Seat;
 use crate::handle::Handle;
-use crate::platform::{Blocking, Extra, Platform};
+use crate::platform::{Block, Blocking, Extra, Platform};
 use crate::state::Census;
 use crate::wake::{Sleep, Step, block_on_step, poll_step};
 use crate::{Capacity, Error, Field, Publication};
@@ -12,6 +12,8 @@ use core::time::Duration;
 
 /// The most bytes in a request, and in a reply.
 pub const MAX_PAYLOAD: usize = 256;
+/// How many microseconds a new publisher has to call `accept_requests` before a waiting request is refused.
+const TIME_TO_ACCEPT: u64 = 100_000;
 /// The bytes of a request or a reply.
 pub type Payload = heapless::Vec<u8, MAX_PAYLOAD>;
 
@@ -172,7 +174,12 @@ impl Call {
                     Err(busy_until) => *retry_at = busy_until.min(self.deadline),
                 }
             } else if census.publishers > 0 {
-                self.state = CallState::Unanswered(request.kind);
+                let decided_at = handle.block.header().started().0.saturating_add(TIME_TO_ACCEPT);
+                if request.kind == RequestKind::Flush || handle.platform.now() >= decided_at {
+                    self.state = CallState::Unanswered(request.kind);
+                } else {
+                    *retry_at = decided_at.min(self.deadline);
+                }
             }
         }
         Ok(!matches!(self.state, CallState::Waiting { .. }))

@@ -199,3 +199,15 @@ on_every_rig!(
     a_plain_publisher_refuses_all_but_a_flush,
     a_flush_ends_after_its_samples,
 );
+
+#[test]
+fn a_waiting_request_outlasts_the_moment_before_its_owner_accepts_requests() {
+    let rig = crate::rig::static_bus();
+    let (mut handle, request) = (observer(&rig), SELF_TEST);
+    let mut asking = Asking::new(&mut handle, &request, LONG);
+    let mut owner = rig.bus.advertise_owned(QUEUED).unwrap();
+    assert!(!asking.is_done());
+    owner.accept_requests().unwrap();
+    assert!(!asking.is_done());
+    assert_eq!(owner.try_next_request().unwrap().unwrap().1, SELF_TEST);
+}
