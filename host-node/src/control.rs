@@ -10,6 +10,7 @@ use crate::mapping::Mapping;
 use orbus_core::link::{hash_name, is_node_name, truncated};
 use orbus_core::platform::{AtomicWord, Node, Seat};
 use rustix::io::Errno;
+use rustix::rand::{GetRandomFlags, getrandom};
 use rustix::thread::futex;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicU8, AtomicU32};
@@ -82,7 +83,9 @@ fn slot_of(token: u32) -> usize {
 
 fn create(folder: &Folder) -> Result<(), Error> {
     let mut id = [0; 4];
-    rustix::rand::getrandom(&mut id, rustix::rand::GetRandomFlags::empty())
+    // It is no secret, and a board that has just booted may lack entropy for minutes. Kernels before 5.6 must wait.
+    getrandom(&mut id, GetRandomFlags::INSECURE)
+        .or_else(|_| getrandom(&mut id, GetRandomFlags::empty()))
         .map_err(|errno| folder.failure(errno, FILE))?;
     let id = u32::from_le_bytes(id).max(1);
     let draft = format!("{DRAFT}{id:08x}");
