@@ -12,7 +12,7 @@ use tokio::sync::watch;
     after_help = "A PATTERN is [in:|out:][NODE/]TOPIC, with the wildcards * and ?. `in` is towards this machine."
 )]
 pub struct Args {
-    /// [PEER=]serial:PATH[@BAUD], [PEER=]tcp:HOST:PORT or [PEER=]unix:PATH. PEER renames the far node; BAUD is 921600
+    /// serial:PATH[@BAUD], rpmsg:[NAME], tcp:HOST:PORT or unix:PATH. PEER= before it renames the far node; BAUD is 921600
     #[arg(value_name = "LINK", required = true)]
     links: Vec<Spec>,
     /// Carry only these topics, in the directions that they cover

@@ -1,4 +1,4 @@
-//! Links from this machine's bus to MCUs and other machines, over serial ports and sockets.
+//! Links from this machine's bus to MCUs and other machines, over serial ports, RPMsg and sockets.
 //!
 //! `orbus bridge` runs these, and so can any program:
 //!
@@ -18,6 +18,7 @@ mod console;
 mod port;
 mod report;
 mod reporter;
+mod rpmsg;
 mod rules;
 mod run;
 mod spec;
@@ -26,6 +27,7 @@ mod suspend;
 pub use allowance::{LINK_BUDGET, MAX_CHANNELS};
 pub use port::PortError;
 pub use report::{Condition, RefusedTopic, Report, reports};
+pub use rpmsg::RpmsgError;
 pub use rules::{Pattern, Rules};
 pub use run::{Event, Link};
 pub use spec::{Address, DEFAULT_BAUD, Spec, SyntaxError};

@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use super::Address;
+use super::rpmsg::{Channel, RpmsgError};
 use rustix::fs::{FlockOperation, flock};
 use rustix::net::sockopt::set_tcp_user_timeout;
 use rustix::termios::{QueueSelector, tcflush};
@@ -34,6 +35,8 @@ pub enum PortError {
     Denied,
     #[error("it has been closed or unplugged: waiting for it to return")]
     Closed,
+    #[error(transparent)]
+    Rpmsg(#[from] RpmsgError),
     #[error("it cannot be opened: {0}")]
     Other(io::Error),
 }
@@ -50,6 +53,7 @@ impl From<io::Error> for PortError {
 
 pub enum Port {
     Serial(SerialStream),
+    Rpmsg(Channel),
     Tcp(TcpStream),
     Unix(UnixStream),
 }
@@ -82,6 +86,7 @@ impl Port {
     pub async fn open(address: &Address) -> Result<Self, PortError> {
         Ok(match address {
             Address::Serial(path, baud) => Self::Serial(open_serial(path, *baud)?),
+            Address::Rpmsg(name) => Self::Rpmsg(Channel::open(name)?),
             Address::Unix(path) => Self::Unix(UnixStream::connect(path).await?),
             Address::Tcp(host, port) => {
                 let connected = tokio::time::timeout(TCP_TIMEOUT, TcpStream::connect((host.as_str(), *port))).await;
@@ -93,9 +98,15 @@ impl Port {
         })
     }
 
+    /// Whether each read and write is a whole frame's body, which needs no framing.
+    pub fn carries_messages(&self) -> bool {
+        matches!(self, Self::Rpmsg(_))
+    }
+
     fn stream(&mut self) -> Pin<&mut dyn Stream> {
         Pin::new(match self {
             Self::Serial(stream) => stream as &mut dyn Stream,
+            Self::Rpmsg(stream) => stream,
             Self::Tcp(stream) => stream,
             Self::Unix(stream) => stream,
         })

@@ -2,13 +2,16 @@
 
 use super::report::REPORT;
 use super::run::Machine;
-use super::{Condition, Event, PortError, RefusedTopic, Report, Spec};
+use super::{Address, Condition, Event, PortError, RefusedTopic, Report, Spec};
 use crate::heapless::String;
 use crate::{Bus, Error, Publisher};
 use orbus_bridge::{Cause, Direction, Refused};
 
 /// How often figures are renewed, in microseconds. It needs no timer, as a link wakes more often than this.
 const INTERVAL: u64 = 500_000;
+/// The usual advice is about wires.
+const SILENT_CORE: &str =
+    "the core has announced its channel but does not answer: check that it is not halted, and that its doorbell rings";
 
 /// As much of the text as fits.
 fn fitted<const N: usize>(text: impl ToString) -> String<N> {
@@ -35,6 +38,7 @@ fn describe(refused: Refused) -> RefusedTopic {
 
 pub struct Reporter {
     publisher: Publisher<Report>,
+    is_rpmsg: bool,
     last: Report,
     /// The diagnosis that the owner has last been given.
     told: String<160>,
@@ -43,7 +47,8 @@ pub struct Reporter {
 impl Reporter {
     pub fn new(bus: &Bus, spec: &Spec) -> Result<Self, Error> {
         let last = Report { link: fitted(spec), condition: Condition::NoPort, ..Report::default() };
-        Ok(Self { publisher: bus.advertise_next(REPORT)?, last, told: String::new() })
+        let is_rpmsg = matches!(spec.address, Address::Rpmsg(_));
+        Ok(Self { publisher: bus.advertise_next(REPORT)?, is_rpmsg, last, told: String::new() })
     }
 
     /// Makes a report if one is due, or the link's condition has changed.
@@ -71,7 +76,11 @@ impl Reporter {
             link: last.link.clone(),
             peer: fitted(status.peer),
             condition,
-            diagnosis: port.map_or_else(|| fitted(status.state), fitted),
+            diagnosis: match port {
+                Some(error) => fitted(error),
+                None if self.is_rpmsg && condition == Condition::Silent => fitted(SILENT_CORE),
+                None => fitted(status.state),
+            },
             baud: status.baud.unwrap_or(0),
             rate_in: rate(counters.bytes_in, last.bytes_in),
             rate_out: rate(counters.bytes_out, last.bytes_out),

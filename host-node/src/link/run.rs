@@ -6,7 +6,7 @@ use super::port::Port;
 use super::reporter::Reporter;
 use super::suspend::SuspendWatch;
 use super::{Address, Condition, PortError, RefusedTopic, Report, Rules, Spec};
-use crate::{Bus, Error, Linux, NodeName};
+use crate::{Bus, Error, Linux, NodeName, heapless};
 use orbus_bridge::{ByteLink, Config};
 use std::convert::Infallible;
 use std::fmt;
@@ -26,6 +26,8 @@ const HANDOVER: Duration = Duration::from_millis(500);
 const SILENCE: u64 = 250_000;
 /// The most bytes to read or to write at once, so that neither direction keeps the other waiting.
 const TURN: usize = 16 << 10;
+/// The size of an RPMsg buffer.
+const MAX_MESSAGE: usize = 512;
 
 /// Something that is worth a line in a log. Its `Display` is safe for a terminal.
 #[derive(Clone, Copy, Debug)]
@@ -151,6 +153,7 @@ impl Link {
             Poll::Pending
         })
         .await;
+        drop(connection);
         self.end_text(notify);
         let now = self.now();
         self.machine.restart(now);
@@ -184,28 +187,45 @@ impl Link {
         context: &mut Context,
         notify: &mut impl FnMut(Event),
     ) -> Option<bool> {
-        let Poll::Ready(read) = connection.port.poll_read(context, &mut connection.incoming) else {
+        let Connection { port, incoming, .. } = connection;
+        let (is_framed, mut reads) = (!port.carries_messages(), heapless::Vec::<_, { TURN / MAX_MESSAGE }>::new());
+        // Messages that have waited together are one burst, as are the frames of one read.
+        for room in incoming.chunks_mut(if is_framed { TURN } else { MAX_MESSAGE }) {
+            let Poll::Ready(read) = port.poll_read(context, room) else { break };
+            reads.extend([read?]);
+        }
+        if reads.is_empty() {
             return Some(false);
-        };
-        let (bytes, now) = (read?, self.now());
-        self.machine.handle_bytes(bytes, now, |text| self.console.add(text, |line| notify(Event::Text(line))));
+        }
+        let now = self.now();
+        for bytes in reads {
+            if is_framed {
+                self.machine.handle_bytes(bytes, now, |text| self.console.add(text, |line| notify(Event::Text(line))));
+            } else {
+                self.machine.handle_frame(bytes, now);
+            }
+        }
         *self.peer.lock().unwrap_or_else(PoisonError::into_inner) = self.machine.status(now).peer;
         connection.silent_at = Some(now + SILENCE);
         Some(true)
     }
 
-    /// Sends all frames that are due in one write. Returns whether more may be due.
+    /// Sends all frames that are due in one write, or one as a message. Returns whether more may be due.
     fn transmit(&mut self, connection: &mut Connection, context: &mut Context, now: u64) -> Option<bool> {
         let Connection { port, outgoing, unsent, .. } = connection;
         let is_backed_up = unsent.start < unsent.end;
-        let has_room = |end: usize| end + Machine::MAX_FRAME <= TURN;
+        let is_framed = !port.carries_messages();
+        let has_room = |end: usize| if is_framed { end + Machine::MAX_FRAME <= TURN } else { end == 0 };
+        let poll_transmit = |machine: &mut Machine, room: &mut [u8]| {
+            if is_framed { machine.poll_transmit(room, now) } else { machine.as_mut().poll_transmit(room, now) }
+        };
         if is_backed_up {
             // A write to a halted peer may never end, and its demand must lapse all the same.
             self.machine.handle_time(now);
         } else {
             *unsent = 0..0;
             while has_room(unsent.end)
-                && let Some(len) = self.machine.poll_transmit(&mut outgoing[unsent.end..], now)
+                && let Some(len) = poll_transmit(&mut self.machine, &mut outgoing[unsent.end..])
             {
                 unsent.end += len;
             }

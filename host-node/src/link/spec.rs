@@ -1,6 +1,8 @@
 //! Where a link leads, as users write it.
 
+use super::rpmsg::MAX_NAME;
 use orbus_core::link::is_node_name;
+use orbus_protocol::RPMSG_CHANNEL;
 use std::fmt::{self, Display};
 use std::path::PathBuf;
 use std::str::FromStr;
@@ -13,12 +15,14 @@ pub const DEFAULT_BAUD: u32 = 921_600;
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each variant's message explains it")]
 pub enum SyntaxError {
-    #[error("a link is [PEER=]serial:PATH[@BAUD], [PEER=]tcp:HOST:PORT or [PEER=]unix:PATH")]
+    #[error("a link is [PEER=]serial:PATH[@BAUD], [PEER=]rpmsg:[NAME], [PEER=]tcp:HOST:PORT or [PEER=]unix:PATH")]
     Form,
     #[error("{0:?} is not a node name: use up to 24 letters, digits, `_` and `-`")]
     Peer(String),
     #[error("{0:?} is not a baud rate: give a whole number of 50 or more, such as 921600")]
     Baud(String),
+    #[error("{0:?} is not an RPMsg channel: give the name that the firmware announces, of up to 31 bytes, or none")]
+    Channel(String),
     #[error("{0:?} is not a TCP port: give a number from 1 to 65535")]
     Port(String),
     #[error("a pattern is [in:|out:][NODE/]TOPIC, of letters, digits, `_`, `-` and the wildcards `*` and `?`")]
@@ -31,13 +35,15 @@ pub enum SyntaxError {
 pub enum Address {
     /// A serial port and its baud rate.
     Serial(PathBuf, u32),
+    /// The name of an RPMsg channel that another core announces.
+    Rpmsg(String),
     /// A host and its TCP port.
     Tcp(String, u16),
     /// A Unix stream socket.
     Unix(PathBuf),
 }
 
-/// A link: `[PEER=]serial:PATH[@BAUD]`, `[PEER=]tcp:HOST:PORT` or `[PEER=]unix:PATH`.
+/// A link: `[PEER=]serial:PATH[@BAUD]`, `[PEER=]rpmsg:[NAME]`, `[PEER=]tcp:HOST:PORT` or `[PEER=]unix:PATH`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Spec {
     /// The name to give the peer instead of its own.
@@ -59,6 +65,9 @@ impl FromStr for Address {
                 }
                 None => Ok(Self::Serial(filled(rest)?.into(), DEFAULT_BAUD)),
             },
+            ("rpmsg", "") => Ok(Self::Rpmsg(RPMSG_CHANNEL.into())),
+            ("rpmsg", name) if name.len() > MAX_NAME || name.contains('/') => Err(SyntaxError::Channel(name.into())),
+            ("rpmsg", name) => Ok(Self::Rpmsg(name.into())),
             ("tcp", rest) => {
                 let (host, port) = rest.rsplit_once(':').ok_or(SyntaxError::Form)?;
                 let number = port.parse().ok().filter(|number| *number > 0);
@@ -89,6 +98,8 @@ impl Display for Address {
         match self {
             Self::Serial(path, DEFAULT_BAUD) => write!(out, "serial:{}", path.display()),
             Self::Serial(path, baud) => write!(out, "serial:{}@{baud}", path.display()),
+            Self::Rpmsg(name) if name == RPMSG_CHANNEL => out.write_str("rpmsg:"),
+            Self::Rpmsg(name) => write!(out, "rpmsg:{name}"),
             Self::Tcp(host, port) if host.contains(':') => write!(out, "tcp:[{host}]:{port}"),
             Self::Tcp(host, port) => write!(out, "tcp:{host}:{port}"),
             Self::Unix(path) => write!(out, "unix:{}", path.display()),
@@ -116,6 +127,8 @@ mod tests {
             ("serial:/dev/ttyUSB0", None, serial("/dev/ttyUSB0", 921_600)),
             ("left=serial:/dev/ttyS1@57600", Some("left"), serial("/dev/ttyS1", 57_600)),
             ("serial:/run/a=b@c/pci-0:1", None, serial("/run/a=b@c/pci-0:1", 921_600)),
+            ("rpmsg:", None, Address::Rpmsg("orbus".into())),
+            ("m7=rpmsg:rpmsg-raw", Some("m7"), Address::Rpmsg("rpmsg-raw".into())),
             ("tcp:localhost:5760", None, Address::Tcp("localhost".into(), 5760)),
             ("m4=tcp:[::1]:1", Some("m4"), Address::Tcp("::1".into(), 1)),
             ("unix:qemu.sock", None, Address::Unix("qemu.sock".into())),
@@ -133,6 +146,7 @@ mod tests {
             ("serial:", SyntaxError::Form),
             ("udp:host:1", SyntaxError::Form),
             ("tcp:5760", SyntaxError::Form),
+            ("rpmsg:/dev/rpmsg0", SyntaxError::Channel("/dev/rpmsg0".into())),
             ("tcp:host:0", SyntaxError::Port("0".into())),
             ("serial:/dev/ttyS0@fast", SyntaxError::Baud("fast".into())),
             ("serial:/dev/ttyS0@0", SyntaxError::Baud("0".into())),
