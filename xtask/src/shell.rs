@@ -70,7 +70,7 @@ fn is_installed(package: &str) -> bool {
     status.is_ok_and(|status| status.stdout == b"installed")
 }
 
-fn apt_get(arguments: &[&str]) -> Result<Command> {
+pub fn apt_get(arguments: &[&str]) -> Result<Command> {
     let is_root = command("id", &["-u"]).read()? == "0";
     let mut apt = if is_root { command("env", &[]) } else { command("sudo", &["env"]) };
     apt.args(["DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq", "-o", "DPkg::Lock::Timeout=300"]).args(arguments);

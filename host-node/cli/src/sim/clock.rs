@@ -1,6 +1,7 @@
 //! The simulated board's timer. The firmware is one task, so one alarm serves all its waits.
 
-use orbus_mcu::Clock;
+use embedded_hal_async::delay::DelayNs;
+use orbus_mcu::{Clock, sleep_until};
 use rustix::time::{ClockId, clock_gettime};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -54,5 +55,13 @@ impl Clock for BoardClock {
 
     fn wake_at(&self, at: u64, _firmware: &Waker) {
         self.set_alarm(at);
+    }
+}
+
+pub struct Delay(pub &'static dyn Clock);
+
+impl DelayNs for Delay {
+    async fn delay_ns(&mut self, nanos: u32) {
+        sleep_until(self.0, self.0.now() + u64::from(nanos.div_ceil(1000))).await;
     }
 }

@@ -1,10 +1,10 @@
 //! The simulated board's firmware. Its topics are private to it: the other commands know them only by their schemas.
 
 use super::chip::Chip;
+use super::clock::Delay;
 use super::uart::Uart;
 use anyhow::Result;
 use embassy_futures::select::{Either, select};
-use embedded_hal_async::delay::DelayNs;
 use orbus_mcu::icm42688::Icm42688;
 use orbus_mcu::lsm6dso::Lsm6dso;
 use orbus_mcu::{Bus, Clock, Field, Link, LinkConfig, Message, Topic, run_sensor, sleep_until};
@@ -60,14 +60,6 @@ const BALLAST: Topic<Noise> = Topic::new("ballast").queue(64);
 /// The interval of `noise` for a subscriber that sets none, and the shortest, in microseconds.
 const NOISE_INTERVAL: u32 = 1_000_000;
 const FASTEST_NOISE: u32 = 50;
-
-struct Delay(&'static dyn Clock);
-
-impl DelayNs for Delay {
-    async fn delay_ns(&mut self, nanos: u32) {
-        sleep_until(self.0, self.0.now() + u64::from(nanos.div_ceil(1000))).await;
-    }
-}
 
 /// Once a second: a battery that runs down for ten minutes, and then charges for ten.
 async fn report_battery(bus: &Bus, clock: &dyn Clock) -> Result<Infallible> {

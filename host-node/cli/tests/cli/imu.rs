@@ -10,7 +10,7 @@ use std::fs::File;
 use std::path::Path;
 
 /// Each chip's steps at ±16 g and ±2000 °/s.
-const ICM42688_STEPS: [f32; 2] = [GRAVITY / 2048.0, (2000.0f32 / 32768.0).to_radians()];
+pub const ICM42688_STEPS: [f32; 2] = [GRAVITY / 2048.0, (2000.0f32 / 32768.0).to_radians()];
 const LSM6DSO_STEPS: [f32; 2] = [0.488e-3 * GRAVITY, 0.07f32.to_radians()];
 /// How far a converted time may be from the truth, in microseconds.
 const CLOCK_ERROR: u64 = 1000;
@@ -36,7 +36,7 @@ fn rate(samples: &[Sample]) -> f64 {
 }
 
 /// Each sample must be, within the chip's step, what the motion was at its time in the host's clock.
-fn assert_follows(listener: &Process, motion: &impl Motion, boot_time: u64, [accel_step, gyro_step]: [f32; 2]) {
+pub fn assert_follows(listener: &Process, motion: &impl Motion, boot_time: u64, [accel_step, gyro_step]: [f32; 2]) {
     let accel: fn(Reading) -> [f32; 3] = |reading| reading.accel;
     for (topic, axes, step) in [("sensor_accel", accel, accel_step), ("sensor_gyro", |reading| reading.gyro, gyro_step)]
     {

@@ -13,4 +13,5 @@ mod process;
 mod relay;
 mod restarts;
 mod rig;
+mod rpmsg;
 mod topics;
