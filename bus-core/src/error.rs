@@ -48,8 +48,8 @@ pub enum Error {
 /// Two definitions of one topic that differ.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error(
-    "`{topic}` is defined differently on `{existing}` and `{refused}`: field `{field}` {difference}; \
-     rebuild one of them, or subscribe by field name"
+    "`{topic}` is defined differently on `{existing}` and `{refused}`: field `{field}` {difference}; {}",
+    remedy(*.difference)
 )]
 pub struct Mismatch {
     /// The topic.
@@ -62,6 +62,14 @@ pub struct Mismatch {
     pub existing: NodeName,
     /// The node whose definition was refused.
     pub refused: NodeName,
+}
+
+/// One text serves whoever is told, also a subscriber that reads by field name and is held up by one that does not.
+fn remedy(difference: Difference) -> &'static str {
+    match difference {
+        Difference::Type => "rebuild one of them",
+        _ => "rebuild one of them, or have every subscriber on this bus read it by field name",
+    }
 }
 
 /// A limit that was reached.

@@ -5,6 +5,7 @@ mod diagnoses;
 mod imu;
 mod input;
 mod messages;
+mod nodes;
 mod overload;
 mod ports;
 mod printing;

@@ -1,0 +1,28 @@
+//! Linux machines as each other's peers.
+
+use crate::messages::Number;
+use crate::process::{PATIENCE, await_some};
+use crate::relay::{bridge_buses, frame};
+use crate::rig::Rig;
+use orbus_host::{Message, Topic};
+
+#[test]
+fn a_subscriber_that_another_holds_up_is_given_a_remedy_that_works() {
+    #[derive(Message, Default, Debug)]
+    struct Older {
+        timestamp: u64,
+    }
+    let (far, near) = Rig::pair();
+    let exact = near.bus.subscribe(Topic::<Older>::new("number")).unwrap();
+    let mut by_name = near.bus.subscribe_by_field_name(Topic::<Older>::new("number")).unwrap();
+    let mut publisher = far.bus.advertise(Topic::new("number")).unwrap();
+    let _bridges = bridge_buses(&far, &near, frame);
+    let error = by_name.recv_timeout(PATIENCE).unwrap_err().to_string();
+    assert!(error.ends_with("have every subscriber on this bus read it by field name"), "{error}");
+
+    drop(exact);
+    await_some("a sample", || {
+        publisher.publish(&Number { timestamp: 0, value: 1 }).unwrap();
+        by_name.try_recv().ok().flatten()
+    });
+}
