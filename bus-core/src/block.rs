@@ -34,6 +34,9 @@ impl Shape {
     }
 }
 
+/// How many links a bus runs at once. Each holds an instance of one topic.
+pub const MAX_LINKS: u8 = crate::MAX_INSTANCES;
+
 /// Who a handle acts for, and who wrote a slot.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Via {

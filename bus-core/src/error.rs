@@ -95,6 +95,8 @@ pub enum Capacity {
     Channels { limit: u32 },
     #[error("a link creates at most {mebibytes} MiB of topics (LINK_BUDGET); narrow it with --allow or --deny")]
     LinkBudget { mebibytes: u32 },
+    #[error("a bus runs at most 64 links (MAX_LINKS); leave out the ports that have no peer, or use a second bus")]
+    Links,
     #[error("links join at most 16 nodes (MAX_NODES); split the device's bus in two")]
     Nodes,
 }

@@ -69,7 +69,7 @@ pub use topic::{Definition, MAX_INSTANCES, MAX_QUEUE, Retention, Settings, Topic
 /// What a bridge needs beyond an ordinary client. Programs have no use for it.
 pub mod link {
     pub use crate::attach::{Attachment, Claim, attach, attach_to};
-    pub use crate::block::{MAX_SCALES, Origin, Role, ScaledFields, Scales, Via};
+    pub use crate::block::{MAX_LINKS, MAX_SCALES, Origin, Role, ScaledFields, Scales, Via};
     pub use crate::fault::post_fault;
     pub use crate::import::Import;
     pub use crate::name::{hash_name, is_node_name, is_topic_name, split_address, truncated};

@@ -17,7 +17,7 @@ use crate::routes::{LINK, Presence, Routing};
 use crate::{Counters, LinkState, LinkStatus, Refused};
 use orbus_core::link::{is_node_name, truncated};
 use orbus_core::platform::{Block, Node, Platform};
-use orbus_core::{Bus, Error, NodeName, Publisher};
+use orbus_core::{Bus, Capacity, Error, NodeName, Publisher};
 use orbus_protocol::message::Standing;
 
 /// How long the peer may be silent, in microseconds, on a link that is fast enough.
@@ -100,7 +100,10 @@ impl<P: Platform + 'static, R: Resources> Link<P, R> {
         if let Some(name) = config.peer.filter(|name| !is_node_name(name)) {
             return Err(Error::BadName { name: truncated(name) });
         }
-        let presence = bus.advertise_next(LINK)?;
+        let presence = bus.advertise_next(LINK).map_err(|error| match error {
+            Error::Full { topic, capacity: Capacity::Instances } => Error::Full { topic, capacity: Capacity::Links },
+            other => other,
+        })?;
         let mut link = Self {
             bus: bus.clone(),
             node: bus.platform().node()?,

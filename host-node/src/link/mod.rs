@@ -24,6 +24,7 @@ mod spec;
 mod suspend;
 
 pub use allowance::{LINK_BUDGET, MAX_CHANNELS};
+pub use orbus_core::link::MAX_LINKS;
 pub use port::PortError;
 pub use report::{Condition, RefusedTopic, Report, reports};
 pub use rules::{Pattern, Rules};

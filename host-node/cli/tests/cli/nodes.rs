@@ -4,6 +4,7 @@ use crate::messages::Number;
 use crate::process::{PATIENCE, await_some};
 use crate::relay::{bridge_buses, frame};
 use crate::rig::Rig;
+use orbus_host::link::{Link, MAX_LINKS, Rules};
 use orbus_host::{Message, Topic};
 
 #[test]
@@ -25,4 +26,18 @@ fn a_subscriber_that_another_holds_up_is_given_a_remedy_that_works() {
         publisher.publish(&Number { timestamp: 0, value: 1 }).unwrap();
         by_name.try_recv().ok().flatten()
     });
+}
+
+#[test]
+fn one_link_too_many_is_told_which_limit_it_passes() {
+    let rig = Rig::new();
+    let link = |_| Link::new(&rig.bus, "unix:absent".parse().unwrap(), Rules::default()).unwrap();
+    let mut links: Vec<_> = (0..MAX_LINKS).map(link).collect();
+    let mut bridge = rig.start("bridge unix:extra");
+    assert!(!bridge.wait().success());
+    bridge.stderr.await_text(&format!("at most {MAX_LINKS} links (MAX_LINKS)"));
+
+    links.pop();
+    let _bridge = rig.start("bridge unix:extra");
+    rig.await_state("unix:extra", "no_port");
 }
