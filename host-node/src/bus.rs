@@ -22,6 +22,8 @@ impl Bus {
     ///
     /// A named bus is private to the user. To share one with a group, make its folder with
     /// `install -d -m 2770 -g GROUP FOLDER`.
+    ///
+    /// A new bus's node has the name in `ORBUS_NODE`, or else the host's.
     pub fn open_at(name_or_folder: impl AsRef<OsStr>) -> Result<Self, Error> {
         Linux::open(Folder::open(name_or_folder.as_ref())?).map(|platform| Self(orbus_core::Bus::new(platform)))
     }

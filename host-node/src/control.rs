@@ -3,10 +3,10 @@
 //! A client holds a kernel lock on one byte of this file, so the kernel tells when it has died, in
 //! whatever container it ran. Its *token* names it in seats and locks, and is valid while its slot holds it.
 
-use crate::Error;
 use crate::folder::{Folder, failure};
 use crate::lifeline::{Lifeline, Process};
 use crate::mapping::Mapping;
+use crate::{Error, MAX_NODE_NAME, NodeName};
 use orbus_core::link::{hash_name, is_node_name, truncated};
 use orbus_core::platform::{AtomicWord, Node, Seat};
 use rustix::io::Errno;
@@ -20,6 +20,7 @@ const NAME_LOCKS: usize = 1024;
 
 /// "orb", and the version of the layout of all files. The last byte also tells word sizes apart.
 pub const MAGIC: u32 = u32::from_le_bytes([b'o', b'r', b'b', 1 + 16 * size_of::<AtomicWord>() as u8]);
+const NODE_VARIABLE: &str = "ORBUS_NODE";
 const FILE: &str = ".control";
 const DRAFT: &str = ".control-";
 /// Marks a dead client's token until its death is announced, in case the one who found it dies too.
@@ -52,7 +53,7 @@ impl Client {
 pub struct ControlFile {
     magic: AtomicU32,
     node_id: AtomicU32,
-    node_name: [AtomicU8; orbus_core::MAX_NODE_NAME],
+    node_name: [AtomicU8; MAX_NODE_NAME],
     /// Counts changes of any block.
     pub changes: AtomicU32,
     /// Counts changes of the set of blocks.
@@ -80,7 +81,21 @@ fn slot_of(token: u32) -> usize {
     (token >> 2) as usize % MAX_CLIENTS
 }
 
-fn create(folder: &Folder) -> Result<(), Error> {
+/// The name that the environment gives this node, if any.
+fn given_name(folder: &Folder) -> Result<Option<NodeName>, Error> {
+    let Some(name) = std::env::var_os(NODE_VARIABLE).filter(|name| !name.is_empty()) else { return Ok(None) };
+    match name.to_str().filter(|name| is_node_name(name)) {
+        Some(name) => Ok(Some(truncated(name))),
+        None => Err(failure(
+            format_args!(
+                "{NODE_VARIABLE} is not a node's name (use up to {MAX_NODE_NAME} letters, digits, `_` and `-`)"
+            ),
+            folder.path(),
+        )),
+    }
+}
+
+fn create(folder: &Folder, name: Option<&str>) -> Result<(), Error> {
     let mut id = [0; 4];
     rustix::rand::getrandom(&mut id, rustix::rand::GetRandomFlags::empty())
         .map_err(|errno| folder.failure(errno, FILE))?;
@@ -89,8 +104,8 @@ fn create(folder: &Folder) -> Result<(), Error> {
     let fd = folder.create_file(&draft, size_of::<ControlFile>())?;
     if let Some(mapping) = Mapping::<ControlFile>::new(fd).map_err(|errno| folder.failure(errno, &draft))? {
         let (file, system) = (mapping.head(), rustix::system::uname());
-        let host = system.nodename().to_bytes().iter().take_while(|byte| **byte != b'.');
-        file.node_name.iter().zip(host).for_each(|(to, byte)| to.store(*byte, Relaxed));
+        let name = name.map_or(system.nodename().to_bytes(), str::as_bytes).iter().take_while(|byte| **byte != b'.');
+        file.node_name.iter().zip(name).for_each(|(to, byte)| to.store(*byte, Relaxed));
         file.node_id.store(id, Relaxed);
         file.magic.store(MAGIC, SeqCst);
     }
@@ -103,8 +118,9 @@ fn is_draft(file: &str) -> bool {
 
 impl Control {
     pub fn open(folder: &Folder) -> Result<Self, Error> {
+        let given = given_name(folder)?;
         if folder.open_file(FILE)?.is_none() {
-            create(folder)?;
+            create(folder, given.as_deref())?;
         }
         let open = || folder.open_file(FILE)?.ok_or_else(|| folder.failure(Errno::NOENT, FILE));
         let mapping = Mapping::<ControlFile>::new(open()?).map_err(|errno| folder.failure(errno, FILE))?;
@@ -116,6 +132,11 @@ impl Control {
         let name: String =
             file.node_name.iter().map(|byte| char::from(byte.load(Relaxed))).take_while(|c| *c != '\0').collect();
         let name = truncated(if is_node_name(&name) { &name } else { "linux" });
+        // Carrying on under another name would leave what is addressed to this one undelivered.
+        if let Some(given) = given.filter(|given| *given != name) {
+            let remedy = format!("stop its programs, remove its folder and set {NODE_VARIABLE} for all of them");
+            return Err(failure(format_args!("the bus was made as `{name}`, not `{given}` ({remedy})"), folder.path()));
+        }
         let node = Node { id: file.node_id.load(Relaxed).max(1), name };
         let mut control = Self { mapping, lifeline, token: 0, node };
         control.reap_all();

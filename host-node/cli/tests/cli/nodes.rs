@@ -1,11 +1,11 @@
 //! Linux machines as each other's peers.
 
 use crate::messages::Number;
-use crate::process::{PATIENCE, await_some};
+use crate::process::{PATIENCE, Process, await_some};
 use crate::relay::{bridge_buses, frame};
 use crate::rig::Rig;
 use orbus_host::link::{Link, MAX_LINKS, Rules};
-use orbus_host::{Message, Topic};
+use orbus_host::{Bus, Message, Topic};
 
 #[test]
 fn a_subscriber_that_another_holds_up_is_given_a_remedy_that_works() {
@@ -40,4 +40,24 @@ fn one_link_too_many_is_told_which_limit_it_passes() {
     links.pop();
     let _bridge = rig.start("bridge unix:extra");
     rig.await_state("unix:extra", "no_port");
+}
+
+#[test]
+fn the_environment_names_a_new_bus_and_is_never_ignored() {
+    let rig = Rig::new();
+    let list_as = |name: &str| {
+        let mut command = rig.command("list --bus ./named");
+        command.env("ORBUS_NODE", name);
+        Process::start(command)
+    };
+    let is_refused = |name, why| {
+        let mut list = list_as(name);
+        assert!(!list.wait().success());
+        list.stderr.await_text(why);
+    };
+    is_refused("rover.local", "ORBUS_NODE is not a node's name");
+    list_as("rover").succeeds();
+    assert_eq!(Bus::open_at(rig.path("named")).unwrap().node_name().unwrap(), "rover");
+    list_as("rover").succeeds();
+    is_refused("base", "made as `rover`, not `base`");
 }
