@@ -70,10 +70,11 @@ impl Survey {
         let near = Reach { is_large, has_large: is_large, nodes: [own].into(), ..Reach::default() };
         let mut survey = Self { near, beyond: Reach::default(), has_too_many_nodes: false };
         platform.each_block(&mut |block| {
-            let (name, is_another) = (block.name(), block.instance().wrapping_add(1) != link);
+            let (name, number) = (block.name(), block.instance().wrapping_add(1));
+            let is_another = number != link;
             if name == LINK.definition().name {
                 survey.near.is_hub |= is_another && Census::of(block).publishers > 0;
-            } else if name == ROUTE_NAME && is_another {
+            } else if name == ROUTE_NAME && is_another && !platform.has_lapsed(number) {
                 survey.add_route(block);
             } else if !is_local(name) && (!is_large || is_sought(block, link)) {
                 let hash = hash_name(&[name.as_bytes()]);

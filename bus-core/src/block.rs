@@ -274,7 +274,9 @@ impl Seat {
         self.owner.store(other.owner.load(Ordering::SeqCst), Ordering::SeqCst);
     }
 
-    pub(crate) fn via(&self) -> Via {
+    /// Who its handle acts for.
+    #[inline]
+    pub fn via(&self) -> Via {
         Via::from_byte(self.flags.get() as u8)
     }
 

@@ -147,6 +147,19 @@ pub trait Platform: Clone {
     fn announce_change(&self);
     /// Wakes the waker registered for this seat at the next change of any block.
     fn watch(&self, block: &Self::Block, seat: SeatId<Self>);
+
+    /// Lets a link's seats count until a time, unless its lease has lapsed. Returns whether it holds.
+    ///
+    /// Only a platform on which a link can freeze while other clients run needs leases.
+    fn renew_lease(&self, _link: u8, _until: u64) -> bool {
+        true
+    }
+    /// Ends a link's lease, lapsed or not, once the link has no seats.
+    fn end_lease(&self, _link: u8) {}
+    /// Whether a link's lease has lapsed, so that [`Block::seats`] leaves its seats out.
+    fn has_lapsed(&self, _link: u8) -> bool {
+        false
+    }
 }
 
 /// A platform whose threads can sleep.

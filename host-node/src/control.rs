@@ -4,6 +4,7 @@
 //! whatever container it ran. Its *token* names it in seats and locks, and is valid while its slot holds it.
 
 use crate::folder::{Folder, failure};
+use crate::leases::Leases;
 use crate::lifeline::{Lifeline, Process};
 use crate::mapping::Mapping;
 use crate::{Error, MAX_NODE_NAME, NodeName};
@@ -19,7 +20,7 @@ pub const MAX_CLIENTS: usize = 1024;
 const NAME_LOCKS: usize = 1024;
 
 /// "orb", and the version of the layout of all files. The last byte also tells word sizes apart.
-pub const MAGIC: u32 = u32::from_le_bytes([b'o', b'r', b'b', 1 + 16 * size_of::<AtomicWord>() as u8]);
+pub const MAGIC: u32 = u32::from_le_bytes([b'o', b'r', b'b', 2 + 16 * size_of::<AtomicWord>() as u8]);
 const NODE_VARIABLE: &str = "ORBUS_NODE";
 const FILE: &str = ".control";
 const DRAFT: &str = ".control-";
@@ -60,13 +61,14 @@ pub struct ControlFile {
     pub listings: AtomicU32,
     /// About how many blocks there are.
     pub blocks: AtomicU32,
-    /// Counts clients that have been found dead.
+    /// Counts clients that have been found dead, and links whose lease has lapsed.
     pub deaths: AtomicU32,
     /// When any client last looked for dead ones, in milliseconds.
     probed_at: AtomicU32,
     clients_used: AtomicU32,
     pub name_locks: [AtomicU32; NAME_LOCKS],
     clients: [Client; MAX_CLIENTS],
+    pub leases: Leases,
 }
 
 /// One client's view of the control file.
@@ -214,6 +216,15 @@ impl Control {
         for client in self.clients() {
             self.is_alive(client.token());
         }
+        self.reap_links();
+    }
+
+    /// Takes the links that have been frozen for longer than their lease off the bus.
+    pub fn reap_links(&self) {
+        self.file().leases.lapse_overdue(crate::platform::now(), || {
+            self.file().deaths.fetch_add(1, SeqCst);
+            self.clients().for_each(Client::ring);
+        });
     }
 
     /// Looks for dead clients, unless another has done so within `period` milliseconds.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 use std::thread::JoinHandle;
 
-/// How often to look for dead clients and lost wake-ups, in microseconds.
+/// How often to look for dead clients, frozen links and lost wake-ups, in microseconds.
 pub const TICK: u64 = 200_000;
 
 pub fn start(shared: Arc<Shared>) -> std::io::Result<JoinHandle<()>> {
@@ -38,7 +38,7 @@ fn run(shared: Arc<Shared>, mut deaths: u32, mut changes: u32) {
             shared.directory.remove_drafts();
             // It may have died between making a change, such as replacing a block, and announcing it.
             for segment in shared.directory.mapped() {
-                if segment.sweep() || segment.header().is_retired() {
+                if segment.sweep() || segment.has_lapsed_seats() || segment.header().is_retired() {
                     touch(&platform, &segment);
                 }
             }

@@ -275,6 +275,18 @@ impl Platform for Linux {
         self.waiters().watch_bus(block, seat);
         self.control().client(self.token).watching.store(1, SeqCst);
     }
+
+    fn renew_lease(&self, link: u8, until: u64) -> bool {
+        self.control().file().leases.renew(link, until)
+    }
+
+    fn end_lease(&self, link: u8) {
+        self.control().file().leases.end(link);
+    }
+
+    fn has_lapsed(&self, link: u8) -> bool {
+        self.control().file().leases.has_lapsed(link)
+    }
 }
 
 impl Blocking for Linux {

@@ -129,8 +129,19 @@ impl Segment {
         Some(id)
     }
 
-    /// Asks the kernel about the owner of each seat.
+    #[inline]
+    fn has_lapsed(&self, seat: &Seat) -> bool {
+        self.0.control.file().leases.has_lapsed(seat.via().link)
+    }
+
+    /// Whether a frozen link has a seat here.
+    pub(crate) fn has_lapsed_seats(&self) -> bool {
+        self.used_seats().any(|(_, seat)| seat.owner.load(SeqCst) != 0 && self.has_lapsed(seat))
+    }
+
+    /// Asks the kernel about the owner of each seat, and the clock about the links.
     pub(crate) fn reap(&self) {
+        self.0.control.reap_links();
         for (_, seat) in self.used_seats() {
             self.0.control.is_alive(seat.owner.load(SeqCst) & !Seat::ROLE);
         }
@@ -204,7 +215,8 @@ impl Block for Segment {
     }
 
     fn seats(&self) -> impl Iterator<Item = (u8, &Seat)> {
-        self.used_seats().filter(|(_, seat)| self.0.control.is_listed(seat.owner.load(SeqCst)))
+        self.used_seats()
+            .filter(|(_, seat)| self.0.control.is_listed(seat.owner.load(SeqCst)) && !self.has_lapsed(seat))
     }
 
     fn mailbox(&self) -> Option<&Mailbox> {

@@ -142,6 +142,7 @@ impl<P: Platform + 'static, R: Resources> Link<P, R> {
         self.exports.clear();
         self.imports.clear();
         (self.session, self.splitter.sender) = (None, None);
+        self.bus.platform().end_lease(self.number);
         self.joiner.reset();
         self.handshake.restart(self.node.id, now);
     }

@@ -40,9 +40,12 @@ fn has_source(block: &impl Block, via: Via, far: &Reach, since: u64) -> bool {
 }
 
 impl<P: Platform + 'static, R: Resources> Link<P, R> {
-    /// Ends a session whose peer has been silent for too long.
+    /// Ends a session whose peer has been silent for too long. The lease has the bus do so if this link freezes.
     pub(super) fn expire(&mut self, now: u64) {
-        if self.session.as_ref().is_some_and(|session| now.saturating_sub(session.heard_at) >= self.timeout()) {
+        let Some(ends_at) = self.session.as_ref().map(|session| session.heard_at.saturating_add(self.timeout())) else {
+            return;
+        };
+        if now >= ends_at || !self.bus.platform().renew_lease(self.number, ends_at) {
             self.restart(now);
         }
     }

@@ -2,6 +2,7 @@
 
 mod demo;
 mod diagnoses;
+mod freezes;
 mod imu;
 mod input;
 mod messages;

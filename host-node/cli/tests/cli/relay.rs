@@ -59,7 +59,17 @@ pub fn join(far: File, near: File, rewrite: impl FnMut(&[u8]) -> Vec<u8> + Send 
 
 /// Bridges two buses, and returns the near bridge and the far one.
 pub fn bridge_buses(far: &Rig, near: &Rig, rewrite: impl FnMut(&[u8]) -> Vec<u8> + Send + 'static) -> [Process; 2] {
-    let bridges = [near.start("bridge far=unix:socket"), far.start("bridge near=unix:socket")];
-    join(accept_unix(far, "socket"), accept_unix(near, "socket"), rewrite);
+    bridge_buses_at("socket", far, near, rewrite)
+}
+
+/// [`bridge_buses`] through sockets of this name, for buses with several links.
+pub fn bridge_buses_at(
+    socket: &str,
+    far: &Rig,
+    near: &Rig,
+    rewrite: impl FnMut(&[u8]) -> Vec<u8> + Send + 'static,
+) -> [Process; 2] {
+    let bridges = [near.start(&format!("bridge far=unix:{socket}")), far.start(&format!("bridge near=unix:{socket}"))];
+    join(accept_unix(far, socket), accept_unix(near, socket), rewrite);
     bridges
 }

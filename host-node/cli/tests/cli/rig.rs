@@ -28,7 +28,12 @@ impl Rig {
     }
 
     pub fn pair() -> (Self, Self) {
-        (Self::new(), Self::holding(()))
+        (Self::new(), Self::beside())
+    }
+
+    /// A further bus for a test that has its turn already.
+    pub fn beside() -> Self {
+        Self::holding(())
     }
 
     fn holding(turn: impl Any) -> Self {
