@@ -253,7 +253,8 @@ impl<P: Platform> Export<P> {
             let _ = name.push_str(part);
         }
         let origin = origin.filter(|_| !self.via.private);
-        let is_own = node.is_empty() || self.via.private || block.header().started().1.link == self.via.link;
+        let goes_back = origin.is_none() && block.header().started().1.link == self.via.link;
+        let is_own = node.is_empty() || self.via.private || goes_back;
         let offer = Offer {
             channel: self.channel,
             name: &name,

@@ -57,8 +57,8 @@ pub trait Resources {
         true
     }
 
-    /// Whether the peer may make this node hold a ring of about `bytes` for an instance, whose `owner` may be 0.
-    fn admit(&mut self, _topic: &str, _owner: u32, _instance: u8, _bytes: u64) -> Result<(), Capacity> {
+    /// Whether the peer may make this node hold a ring of about `bytes` for an instance, by its number here.
+    fn admit(&mut self, _topic: &str, _instance: u8, _bytes: u64) -> Result<(), Capacity> {
         Ok(())
     }
 }

@@ -155,6 +155,12 @@ impl<P: Platform> Routing<P> {
         (is_far != self.near_nodes.contains(&node)).then_some(is_far)
     }
 
+    /// The ids of the nodes on both sides.
+    pub fn in_reach(&self) -> heapless::Vec<u32, { 2 * MAX_NODES }> {
+        let far = self.far.iter().flat_map(|far| far.nodes.iter().map(|reached| reached.node));
+        far.chain(self.near_nodes.iter().copied()).collect()
+    }
+
     /// Returns false if the link has been carrying and must stop.
     pub fn decide(&mut self, near: &Reach, now: u64) -> bool {
         self.near_nodes = near.nodes.iter().map(|reached| reached.node).collect();

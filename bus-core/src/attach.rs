@@ -37,7 +37,8 @@ pub enum Claim {
     Owned,
     /// Publishes alone on the lowest free instance.
     NextFree,
-    /// Publishes for an owner on another node, on the instance reserved for it, else its own, else the lowest free.
+    /// Publishes for an owner on another node, on the instance reserved for it or for an earlier boot of it, else its
+    /// own, else the lowest free.
     Imported(Origin),
 }
 
@@ -66,13 +67,15 @@ pub struct Attachment<'a> {
     pub demand: Demand,
     /// When its subscribers began, if not now.
     pub since: Option<u64>,
+    /// For an import, the ids of the nodes that links reach now.
+    pub in_reach: &'a [u32],
 }
 
 impl<'a> Attachment<'a> {
     /// For one client on this node.
     pub fn new(definition: Definition<'a>, claim: Claim) -> Self {
         let demand = Demand { subscribers: 1, interval: None, latency: 0, every_sample: true, wakeup: true };
-        Self { definition, claim, via: Via::default(), node: "", demand, since: None }
+        Self { definition, claim, via: Via::default(), node: "", demand, since: None, in_reach: &[] }
     }
 
     /// For one client that knows only the topic's name.
@@ -132,7 +135,7 @@ pub fn attach<P: Platform>(platform: &P, attachment: &Attachment) -> Result<Hand
         }
     }
     platform.with_directory(name, Patience::of(attachment.via), || {
-        let directory = Directory { platform, name, node: node.id, attachment: &attachment };
+        let directory = Directory { platform, name, node: node.id, attachment: &attachment, is_locked: true };
         let (instance, existing) = directory.pick_instance()?;
         let block = directory.suitable_block(instance, existing)?;
         if attachment.claim.role() == Role::Publisher {
@@ -140,6 +143,12 @@ pub fn attach<P: Platform>(platform: &P, attachment: &Attachment) -> Result<Hand
         }
         attach_to(platform, &block, &attachment)
     })
+}
+
+/// The instance that [`attach`] would give a link's handle now. It changes nothing.
+pub fn instance_for<P: Platform>(platform: &P, attachment: &Attachment) -> Result<u8, Error> {
+    let (name, node) = (attachment.definition.name, platform.node()?.id);
+    Directory { platform, name, node, attachment, is_locked: false }.pick_instance().map(|(instance, _)| instance)
 }
 
 /// Makes a handle on a block as it is, with no check of its type or owner.
@@ -172,16 +181,31 @@ struct Directory<'a, P> {
     name: &'a str,
     node: u32,
     attachment: &'a Attachment<'a>,
+    /// False if the decision is only foreseen.
+    is_locked: bool,
 }
 
 impl<P: Platform> Directory<'_, P> {
     fn find(&self, instance: u8) -> Result<Option<P::Block>, Error> {
         // A block that is retired but still in its place was left so by a process that died replacing it.
-        Ok(self.platform.find(self.name, instance)?.inspect(|block| block.header().reinstate()))
+        let block = self.platform.find(self.name, instance)?;
+        block.iter().filter(|_| self.is_locked).for_each(|block| block.header().reinstate());
+        Ok(block)
     }
 
     fn is_reserved(&self, header: &Header) -> bool {
         header.origin().is_some_and(|origin| origin.node != self.node)
+    }
+
+    /// Whether a block is reserved for what seems to be an earlier boot of the owner that is being imported.
+    fn is_bequeathed(&self, block: &P::Block) -> bool {
+        let Attachment { claim, node: name, in_reach, .. } = *self.attachment;
+        let (Claim::Imported(new), Some(old)) = (claim, block.header().origin()) else { return false };
+        let is_namesake =
+            old.is_transient() && new.is_transient() && old.instance == new.instance && block.header().node() == name;
+        // A link may still hold it for a relay that has a copy, but a namesake that is connected keeps its own.
+        let is_succeeded = || in_reach.contains(&new.node) && !in_reach.contains(&old.node);
+        is_namesake && (!Census::of(block).is_imported || is_succeeded())
     }
 
     fn pick_instance(&self) -> Result<(u8, Option<P::Block>), Error> {
@@ -197,7 +221,7 @@ impl<P: Platform> Directory<'_, P> {
             });
             return if refused { Err(taken(definition.instance)) } else { Ok((definition.instance, block)) };
         }
-        let mut free = None;
+        let (mut bequeathed, mut free) = (None, None);
         for instance in 0..MAX_INSTANCES {
             let block = self.find(instance)?;
             match &block {
@@ -208,14 +232,18 @@ impl<P: Platform> Directory<'_, P> {
                         Ok((instance, Some(block.clone())))
                     };
                 }
-                Some(block) if is_published(block) || self.is_reserved(block.header()) => {}
+                Some(block) if is_published(block) => {}
+                Some(block) if self.is_reserved(block.header()) => {
+                    bequeathed =
+                        bequeathed.or_else(|| self.is_bequeathed(block).then(|| (instance, Some(block.clone()))));
+                }
                 _ if claim == Claim::NextFree => return Ok((instance, block)),
                 // Keeping the owner's number where it is free makes the order of arrival count for nothing.
                 _ if free.is_none() || instance == definition.instance => free = Some((instance, block)),
                 _ => {}
             }
         }
-        free.ok_or_else(|| Error::full(self.name, Capacity::Instances))
+        bequeathed.or(free).ok_or_else(|| Error::full(self.name, Capacity::Instances))
     }
 
     fn shape(&self) -> Result<Shape, Error> {

@@ -67,6 +67,13 @@ pub struct Origin {
     pub instance: u8,
 }
 
+impl Origin {
+    /// Whether the owner will have another id after its next boot.
+    pub fn is_transient(self) -> bool {
+        self.node & crate::platform::Node::TRANSIENT != 0
+    }
+}
+
 /// How many scales a publisher can state.
 pub const MAX_SCALES: usize = 4;
 

@@ -86,6 +86,11 @@ pub struct Node {
     pub name: NodeName,
 }
 
+impl Node {
+    /// The bit that marks an id which does not outlive a boot, as on Linux.
+    pub const TRANSIENT: u32 = 1 << 31;
+}
+
 /// Names one seat of a platform's blocks.
 pub type SeatId<P> = <<P as Platform>::Block as Block>::SeatId;
 

@@ -101,7 +101,7 @@ fn create(folder: &Folder, name: Option<&str>) -> Result<(), Error> {
     let mut id = [0; 4];
     rustix::rand::getrandom(&mut id, rustix::rand::GetRandomFlags::empty())
         .map_err(|errno| folder.failure(errno, FILE))?;
-    let id = u32::from_le_bytes(id).max(1);
+    let id = u32::from_le_bytes(id) | Node::TRANSIENT;
     let draft = format!("{DRAFT}{id:08x}");
     let fd = folder.create_file(&draft, size_of::<ControlFile>())?;
     if let Some(mapping) = Mapping::<ControlFile>::new(fd).map_err(|errno| folder.failure(errno, &draft))? {

@@ -27,7 +27,7 @@ impl<const N: usize> StaticBus<N> {
         if !is_node_name(name) {
             return Err(Error::BadName { name: truncated(name) });
         }
-        let node = Node { id: hash_name(&[unique_id]).max(1), name: truncated(name) };
+        let node = Node { id: (hash_name(&[unique_id]) & !Node::TRANSIENT).max(1), name: truncated(name) };
         Mcu(&self.0).start(Board { node, clock }).map_err(|capacity| Error::full(name, capacity))?;
         Ok(self.bus())
     }

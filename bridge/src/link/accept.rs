@@ -9,18 +9,31 @@ use crate::parts::MESSAGE_ROOM;
 use crate::resources::{Direction, Resources, ensure};
 use crate::routes::{Survey, is_ambiguous, is_local, may_use, nodes_named};
 use orbus_core::link::{
-    self, Attachment, Claim, Origin, Via, attach, hash_name, is_node_name, is_topic_name, split_address, truncated,
+    self, Attachment, Claim, Origin, Via, attach, hash_name, instance_for, is_node_name, is_topic_name, split_address,
+    truncated,
 };
 use orbus_core::platform::{Block, Platform};
 use orbus_core::schema::Schema;
-use orbus_core::{Definition, Error, MAX_INSTANCES, Retention, Settings};
+use orbus_core::{Definition, Error, Retention, Settings};
 use orbus_protocol::body::MIN_BODY;
-use orbus_protocol::message::{Offer, Standing};
+use orbus_protocol::message::{MAX_NODES, Offer, Standing};
 
 fn settings_of(offer: &Offer) -> Settings {
     let retention = [Retention::None, Retention::WhilePublished].get(usize::from(offer.retention)).copied();
     let Offer { queue, depth, expiry, repair, .. } = *offer;
     Settings { queue, depth, retention: retention.unwrap_or(Retention::Always), expiry, repair }
+}
+
+fn origin_of(offer: &Offer) -> Option<Origin> {
+    Some(Origin { node: offer.owner, instance: offer.instance }).filter(|origin| origin.node != 0)
+}
+
+fn attachment_for<'a>(offer: &Offer<'a>, name: &'a str, schema: &'a [u8], in_reach: &'a [u32]) -> Attachment<'a> {
+    let definition =
+        Definition { instance: offer.instance, settings: settings_of(offer), ..Definition::new(name, schema) };
+    let mut attachment = Attachment::new(definition, origin_of(offer).map_or(Claim::Shared, Claim::Imported));
+    attachment.demand.subscribers = offer.status.publishers;
+    Attachment { node: offer.origin, in_reach, ..attachment }
 }
 
 /// The same for offers that give the same ring, apart from its origin's name.
@@ -139,34 +152,37 @@ impl<P: Platform + 'static, R: Resources> Link<P, R> {
         let (size, settings) = (schema.size(), settings_of(offer));
         let joined_len = if size + MAX_DATA_HEAD > MIN_BODY { size + MESSAGE_ROOM } else { 0 };
         let slots = u64::from(settings.depth).max(4 * u64::from(settings.queue)).max(8).next_power_of_two();
+        let in_reach = self.in_reach();
+        let attachment = Attachment { via, ..attachment_for(offer, name, schema.as_bytes(), &in_reach) };
+        let instance = instance_for(platform, &attachment).unwrap_or(offer.instance);
         self.resources
-            .admit(name, offer.owner, offer.instance, slots * (size as u64 + 24))
+            .admit(name, instance, slots * (size as u64 + 24))
             .and_then(|()| ensure(&mut self.resources, &mut self.scratch, size))
             .and_then(|()| ensure(&mut self.resources, &mut self.joiner.buffer, joined_len))
             .map_err(|full| Error::full(name, full))?;
-        let origin = Some(Origin { node: offer.owner, instance: offer.instance }).filter(|origin| origin.node != 0);
-        let definition = Definition { instance: offer.instance, settings, ..Definition::new(name, schema.as_bytes()) };
-        let mut attachment = Attachment::new(definition, origin.map_or(Claim::Shared, Claim::Imported));
-        (attachment.via, attachment.node, attachment.demand.subscribers) = (via, offer.origin, offer.status.publishers);
         let writer = link::Import::new(attach(platform, &attachment)?);
         let may_request = self.resources.allows(Direction::Out, offer.name);
-        Ok(Some(Binding::Bound(Bound { writer, via, origin, repairs: offer.repair, may_request, terms })))
+        Ok(Some(Binding::Bound(Bound {
+            writer,
+            via,
+            origin: origin_of(offer),
+            repairs: offer.repair,
+            may_request,
+            terms,
+        })))
+    }
+
+    fn in_reach(&self) -> heapless::Vec<u32, { 2 * MAX_NODES }> {
+        self.session.as_ref().map(|session| session.routing.in_reach()).unwrap_or_default()
     }
 
     fn refuse(&mut self, offer: &Offer, name: &str, error: Error, now: u64) -> Binding<P> {
         let platform = self.bus.platform();
         let find = |instance| platform.find(name, instance).ok().flatten();
-        let origin = Some(Origin { node: offer.owner, instance: offer.instance });
-        let is_free = |block: &P::Block| {
-            link::Census::of(block).publishers == 0
-                && block.header().origin().is_none_or(|owner| owner.node == self.node.id)
-        };
         let block = match error {
             Error::Taken { instance, .. } => find(instance),
-            Error::Mismatch(_) if offer.owner != 0 => {
-                let blocks = || (0..MAX_INSTANCES).filter_map(find);
-                let reserved = blocks().find(|block| block.header().origin() == origin);
-                reserved.or_else(|| find(offer.instance).into_iter().chain(blocks()).find(is_free))
+            Error::Mismatch(_) => {
+                instance_for(platform, &attachment_for(offer, name, &[], &self.in_reach())).ok().and_then(find)
             }
             _ => find(offer.instance),
         };

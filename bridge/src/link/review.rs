@@ -23,17 +23,28 @@ fn is_wanted(name: &str, far: &Reach, is_large: bool) -> bool {
         }
 }
 
+/// Whether an instance's owner is on the peer's side, or may have been before a boot that gave it another id.
+fn is_theirs(block: &impl Block, via: Via, far: &Reach) -> bool {
+    let Some(origin) = block.header().origin() else { return false };
+    // A copy that went back would reserve an instance there, which the rebooted owner would have to avoid.
+    let came_from_there = || {
+        let is_imported =
+            |over_it: bool| Census::among(block, &|writer| (writer.link == via.link) == over_it).is_imported;
+        is_imported(true) || (!is_imported(false) && nodes_named(far, &block.header().node()).next().is_some())
+    };
+    far.nodes.iter().any(|node| node.node == origin.node) || (origin.is_transient() && came_from_there())
+}
+
 /// Whether a block has anything for the peer: a publisher, a retained sample, or samples of one that has just gone.
 fn has_source(block: &impl Block, via: Via, far: &Reach, since: u64) -> bool {
     let header = block.header();
     let (started, starter) = header.started();
-    let is_theirs = header.origin().is_some_and(|origin| far.nodes.iter().any(|node| node.node == origin.node));
     // A copy goes back to where it came from, as that node may have restarted and lost it.
     let is_kept = |writer: Via| carries(via, writer) || !(via.private || writer.private);
     let carried = Census::among(block, &|writer| carries(via, writer));
     // A relay has no copy until someone behind it asks for one.
     let may_retain = || carried.is_imported || kept(block).is_some_and(|kept| is_kept(kept.via));
-    !is_theirs
+    !is_theirs(block, via, far)
         && (carried.publishers > 0
             || (started >= since && carries(via, starter))
             || (header.settings().retention == Retention::Always && may_retain()))

@@ -23,7 +23,7 @@ pub struct Allowance {
     /// Set by whoever runs the link, as the peer names itself only once the link runs.
     pub peer: Arc<Mutex<NodeName>>,
     /// Files outlive sessions, so this never forgets.
-    admitted: HashMap<(String, u32, u8), u64>,
+    admitted: HashMap<(String, u8), u64>,
     spent: u64,
 }
 
@@ -52,8 +52,8 @@ impl Resources for Allowance {
         self.rules.allows(direction, &self.peer.lock().unwrap_or_else(PoisonError::into_inner), topic)
     }
 
-    fn admit(&mut self, topic: &str, owner: u32, instance: u8, bytes: u64) -> Result<(), Capacity> {
-        let (key, cost) = ((topic.to_owned(), owner, instance), bytes.saturating_add(FILE_OVERHEAD));
+    fn admit(&mut self, topic: &str, instance: u8, bytes: u64) -> Result<(), Capacity> {
+        let (key, cost) = ((topic.to_owned(), instance), bytes.saturating_add(FILE_OVERHEAD));
         let more = cost.saturating_sub(self.admitted.get(&key).copied().unwrap_or(0));
         if more > LINK_BUDGET - self.spent {
             return Err(OVER_BUDGET);
@@ -71,7 +71,8 @@ mod tests {
     #[test]
     fn tiny_topics_use_up_the_budget_but_reconnecting_does_not() {
         let mut allowance = Allowance::new(Rules::default());
-        let mut offer_all = || (0..5000).filter(|owner| allowance.admit("tiny", *owner, 0, 256).is_ok()).count();
+        let mut offer_all =
+            || (0..5000).filter(|topic| allowance.admit(&format!("tiny{topic}"), 0, 256).is_ok()).count();
         let admitted = offer_all();
         assert!((MAX_CHANNELS as usize..1200).contains(&admitted), "{admitted}");
         assert_eq!(offer_all(), admitted);
@@ -80,9 +81,9 @@ mod tests {
     #[test]
     fn a_ring_that_grows_pays_the_difference() {
         let mut allowance = Allowance::new(Rules::default());
-        assert_eq!(allowance.admit("image", 0, 0, LINK_BUDGET / 2), Ok(()));
-        assert_eq!(allowance.admit("image", 0, 0, LINK_BUDGET * 3 / 4), Ok(()));
-        assert_eq!(allowance.admit("image", 0, 1, LINK_BUDGET / 4), Err(OVER_BUDGET));
-        assert_eq!(allowance.admit("image", 0, 0, u64::MAX), Err(OVER_BUDGET));
+        assert_eq!(allowance.admit("image", 0, LINK_BUDGET / 2), Ok(()));
+        assert_eq!(allowance.admit("image", 0, LINK_BUDGET * 3 / 4), Ok(()));
+        assert_eq!(allowance.admit("image", 1, LINK_BUDGET / 4), Err(OVER_BUDGET));
+        assert_eq!(allowance.admit("image", 0, u64::MAX), Err(OVER_BUDGET));
     }
 }
