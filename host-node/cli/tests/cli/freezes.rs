@@ -18,7 +18,9 @@ fn a_frozen_bridge_stands_for_nobody_within_a_second_and_comes_back() {
     let (mut sensor, mut reading) = (near.bus.advertise(SENSOR).unwrap(), far.bus.subscribe(SENSOR).unwrap());
     let (mut pilot, mut motor) = (far.bus.advertise(SETPOINT).unwrap(), near.bus.subscribe(SETPOINT).unwrap());
     await_delivery(&mut sensor, &mut reading, 1);
-    await_delivery(&mut pilot, &mut motor, 1);
+    // Just one, as any that is still on its way would be an ordinary sample to the next subscriber.
+    pilot.publish(&Number { timestamp: 0, value: 1 }).unwrap();
+    motor.recv_timeout(PATIENCE).unwrap();
     let mut unread = near.bus.subscribe(SETPOINT).unwrap();
     assert!(unread.check());
 
