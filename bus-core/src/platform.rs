@@ -33,6 +33,10 @@ pub trait Block: Clone {
     fn seat(&self, id: Self::SeatId) -> &Seat;
     /// The seats of living clients. Free ones may be among them.
     fn seats(&self) -> impl Iterator<Item = (Self::SeatId, &Seat)>;
+    /// [`Block::seats`] and those of links whose lease has lapsed, which must still find theirs to free them.
+    fn held_seats(&self) -> impl Iterator<Item = (Self::SeatId, &Seat)> {
+        self.seats()
+    }
     /// Its mailbox, once [`Platform::reserve`] has made room for it.
     fn mailbox(&self) -> Option<&Mailbox>;
     /// Its fault record, once [`Platform::reserve`] has made room for it.

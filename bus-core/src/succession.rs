@@ -115,7 +115,7 @@ impl<P: Platform> Handle<P> {
     }
 
     fn seat_in(block: &P::Block, epoch: u32) -> Option<SeatId<P>> {
-        block.seats().find(|(_, seat)| seat.has_epoch(epoch)).map(|(id, _)| id)
+        block.held_seats().find(|(_, seat)| seat.has_epoch(epoch)).map(|(id, _)| id)
     }
 
     /// Moves to the block that has replaced this one, if any.

@@ -136,7 +136,7 @@ impl Segment {
 
     /// Whether a frozen link has a seat here.
     pub(crate) fn has_lapsed_seats(&self) -> bool {
-        self.used_seats().any(|(_, seat)| seat.owner.load(SeqCst) != 0 && self.has_lapsed(seat))
+        self.held_seats().any(|(_, seat)| self.has_lapsed(seat))
     }
 
     /// Asks the kernel about the owner of each seat, and the clock about the links.
@@ -215,8 +215,11 @@ impl Block for Segment {
     }
 
     fn seats(&self) -> impl Iterator<Item = (u8, &Seat)> {
-        self.used_seats()
-            .filter(|(_, seat)| self.0.control.is_listed(seat.owner.load(SeqCst)) && !self.has_lapsed(seat))
+        self.held_seats().filter(|(_, seat)| !self.has_lapsed(seat))
+    }
+
+    fn held_seats(&self) -> impl Iterator<Item = (u8, &Seat)> {
+        self.used_seats().filter(|(_, seat)| self.0.control.is_listed(seat.owner.load(SeqCst)))
     }
 
     fn mailbox(&self) -> Option<&Mailbox> {

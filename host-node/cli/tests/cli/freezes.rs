@@ -27,6 +27,8 @@ fn a_frozen_bridge_stands_for_nobody_within_a_second_and_comes_back() {
     bridge.signal(Signal::STOP);
     let stopped = Instant::now();
     drop(pilot);
+    // The link's seats are copied to a deeper ring, where it must find them too when it thaws.
+    drop(near.bus.advertise(SENSOR.queue(4096)).unwrap());
     while sensor.state_change(PATIENCE).unwrap().demand.subscribers > 0 {}
     assert!(stopped.elapsed() < Duration::from_secs(1), "{:?}", stopped.elapsed());
     assert!(!motor.has_publisher());
@@ -36,6 +38,7 @@ fn a_frozen_bridge_stands_for_nobody_within_a_second_and_comes_back() {
     bridge.signal(Signal::CONT);
     await_delivery(&mut sensor, &mut reading, 2);
     assert!(!motor.has_publisher() && !unread.check());
+    assert_eq!(sensor.state().demand.subscribers, 1);
     await_delivery(&mut far.bus.advertise(SETPOINT).unwrap(), &mut motor, 2);
 }
 
