@@ -11,8 +11,10 @@ mod clock;
 #[cfg(any(test, feature = "embassy"))]
 mod embassy_clock;
 pub mod icm42688;
+pub mod imu;
 mod link;
 mod link_memory;
+pub mod lsm6dso;
 mod platform;
 mod polled_link;
 pub mod rpmsg;
