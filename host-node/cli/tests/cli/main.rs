@@ -2,6 +2,7 @@
 
 mod demo;
 mod diagnoses;
+mod firmware;
 mod freezes;
 mod imu;
 mod input;
