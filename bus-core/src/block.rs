@@ -34,6 +34,9 @@ impl Shape {
     }
 }
 
+/// How many links a bus runs at once. Each holds an instance of one topic.
+pub const MAX_LINKS: u8 = crate::MAX_INSTANCES;
+
 /// Who a handle acts for, and who wrote a slot.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Via {
@@ -62,6 +65,13 @@ pub struct Origin {
     pub node: u32,
     /// The instance's number there.
     pub instance: u8,
+}
+
+impl Origin {
+    /// Whether the owner will have another id after its next boot.
+    pub fn is_transient(self) -> bool {
+        self.node & crate::platform::Node::TRANSIENT != 0
+    }
 }
 
 /// How many scales a publisher can state.
@@ -271,7 +281,9 @@ impl Seat {
         self.owner.store(other.owner.load(Ordering::SeqCst), Ordering::SeqCst);
     }
 
-    pub(crate) fn via(&self) -> Via {
+    /// Who its handle acts for.
+    #[inline]
+    pub fn via(&self) -> Via {
         Via::from_byte(self.flags.get() as u8)
     }
 

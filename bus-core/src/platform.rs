@@ -33,6 +33,10 @@ pub trait Block: Clone {
     fn seat(&self, id: Self::SeatId) -> &Seat;
     /// The seats of living clients. Free ones may be among them.
     fn seats(&self) -> impl Iterator<Item = (Self::SeatId, &Seat)>;
+    /// [`Block::seats`] and those of links whose lease has lapsed, which must still find theirs to free them.
+    fn held_seats(&self) -> impl Iterator<Item = (Self::SeatId, &Seat)> {
+        self.seats()
+    }
     /// Its mailbox, once [`Platform::reserve`] has made room for it.
     fn mailbox(&self) -> Option<&Mailbox>;
     /// Its fault record, once [`Platform::reserve`] has made room for it.
@@ -84,6 +88,11 @@ pub struct Node {
     pub id: u32,
     /// What users call it.
     pub name: NodeName,
+}
+
+impl Node {
+    /// The bit that marks an id which does not outlive a boot, as on Linux.
+    pub const TRANSIENT: u32 = 1 << 31;
 }
 
 /// Names one seat of a platform's blocks.
@@ -147,6 +156,19 @@ pub trait Platform: Clone {
     fn announce_change(&self);
     /// Wakes the waker registered for this seat at the next change of any block.
     fn watch(&self, block: &Self::Block, seat: SeatId<Self>);
+
+    /// Lets a link's seats count until a time, unless its lease has lapsed. Returns whether it holds.
+    ///
+    /// Only a platform on which a link can freeze while other clients run needs leases.
+    fn renew_lease(&self, _link: u8, _until: u64) -> bool {
+        true
+    }
+    /// Ends a link's lease, lapsed or not, once the link has no seats.
+    fn end_lease(&self, _link: u8) {}
+    /// Whether a link's lease has lapsed, so that [`Block::seats`] leaves its seats out.
+    fn has_lapsed(&self, _link: u8) -> bool {
+        false
+    }
 }
 
 /// A platform whose threads can sleep.

@@ -3,10 +3,11 @@
 //! A client holds a kernel lock on one byte of this file, so the kernel tells when it has died, in
 //! whatever container it ran. Its *token* names it in seats and locks, and is valid while its slot holds it.
 
-use crate::Error;
 use crate::folder::{Folder, failure};
+use crate::leases::Leases;
 use crate::lifeline::{Lifeline, Process};
 use crate::mapping::Mapping;
+use crate::{Error, MAX_NODE_NAME, NodeName};
 use orbus_core::link::{hash_name, is_node_name, truncated};
 use orbus_core::platform::{AtomicWord, Node, Seat};
 use rustix::io::Errno;
@@ -20,7 +21,8 @@ pub const MAX_CLIENTS: usize = 1024;
 const NAME_LOCKS: usize = 1024;
 
 /// "orb", and the version of the layout of all files. The last byte also tells word sizes apart.
-pub const MAGIC: u32 = u32::from_le_bytes([b'o', b'r', b'b', 1 + 16 * size_of::<AtomicWord>() as u8]);
+pub const MAGIC: u32 = u32::from_le_bytes([b'o', b'r', b'b', 2 + 16 * size_of::<AtomicWord>() as u8]);
+const NODE_VARIABLE: &str = "ORBUS_NODE";
 const FILE: &str = ".control";
 const DRAFT: &str = ".control-";
 /// Marks a dead client's token until its death is announced, in case the one who found it dies too.
@@ -53,20 +55,21 @@ impl Client {
 pub struct ControlFile {
     magic: AtomicU32,
     node_id: AtomicU32,
-    node_name: [AtomicU8; orbus_core::MAX_NODE_NAME],
+    node_name: [AtomicU8; MAX_NODE_NAME],
     /// Counts changes of any block.
     pub changes: AtomicU32,
     /// Counts changes of the set of blocks.
     pub listings: AtomicU32,
     /// About how many blocks there are.
     pub blocks: AtomicU32,
-    /// Counts clients that have been found dead.
+    /// Counts clients that have been found dead, and links whose lease has lapsed.
     pub deaths: AtomicU32,
     /// When any client last looked for dead ones, in milliseconds.
     probed_at: AtomicU32,
     clients_used: AtomicU32,
     pub name_locks: [AtomicU32; NAME_LOCKS],
     clients: [Client; MAX_CLIENTS],
+    pub leases: Leases,
 }
 
 /// One client's view of the control file.
@@ -81,19 +84,33 @@ fn slot_of(token: u32) -> usize {
     (token >> 2) as usize % MAX_CLIENTS
 }
 
-fn create(folder: &Folder) -> Result<(), Error> {
+/// The name that the environment gives this node, if any.
+fn given_name(folder: &Folder) -> Result<Option<NodeName>, Error> {
+    let Some(name) = std::env::var_os(NODE_VARIABLE).filter(|name| !name.is_empty()) else { return Ok(None) };
+    match name.to_str().filter(|name| is_node_name(name)) {
+        Some(name) => Ok(Some(truncated(name))),
+        None => Err(failure(
+            format_args!(
+                "{NODE_VARIABLE} is not a node's name (use up to {MAX_NODE_NAME} letters, digits, `_` and `-`)"
+            ),
+            folder.path(),
+        )),
+    }
+}
+
+fn create(folder: &Folder, name: Option<&str>) -> Result<(), Error> {
     let mut id = [0; 4];
     // It is no secret, and a board that has just booted may lack entropy for minutes. Kernels before 5.6 must wait.
     getrandom(&mut id, GetRandomFlags::INSECURE)
         .or_else(|_| getrandom(&mut id, GetRandomFlags::empty()))
         .map_err(|errno| folder.failure(errno, FILE))?;
-    let id = u32::from_le_bytes(id).max(1);
+    let id = u32::from_le_bytes(id) | Node::TRANSIENT;
     let draft = format!("{DRAFT}{id:08x}");
     let fd = folder.create_file(&draft, size_of::<ControlFile>())?;
     if let Some(mapping) = Mapping::<ControlFile>::new(fd).map_err(|errno| folder.failure(errno, &draft))? {
         let (file, system) = (mapping.head(), rustix::system::uname());
-        let host = system.nodename().to_bytes().iter().take_while(|byte| **byte != b'.');
-        file.node_name.iter().zip(host).for_each(|(to, byte)| to.store(*byte, Relaxed));
+        let name = name.map_or(system.nodename().to_bytes(), str::as_bytes).iter().take_while(|byte| **byte != b'.');
+        file.node_name.iter().zip(name).for_each(|(to, byte)| to.store(*byte, Relaxed));
         file.node_id.store(id, Relaxed);
         file.magic.store(MAGIC, SeqCst);
     }
@@ -106,8 +123,9 @@ fn is_draft(file: &str) -> bool {
 
 impl Control {
     pub fn open(folder: &Folder) -> Result<Self, Error> {
+        let given = given_name(folder)?;
         if folder.open_file(FILE)?.is_none() {
-            create(folder)?;
+            create(folder, given.as_deref())?;
         }
         let open = || folder.open_file(FILE)?.ok_or_else(|| folder.failure(Errno::NOENT, FILE));
         let mapping = Mapping::<ControlFile>::new(open()?).map_err(|errno| folder.failure(errno, FILE))?;
@@ -119,6 +137,11 @@ impl Control {
         let name: String =
             file.node_name.iter().map(|byte| char::from(byte.load(Relaxed))).take_while(|c| *c != '\0').collect();
         let name = truncated(if is_node_name(&name) { &name } else { "linux" });
+        // Carrying on under another name would leave what is addressed to this one undelivered.
+        if let Some(given) = given.filter(|given| *given != name) {
+            let remedy = format!("stop its programs, remove its folder and set {NODE_VARIABLE} for all of them");
+            return Err(failure(format_args!("the bus was made as `{name}`, not `{given}` ({remedy})"), folder.path()));
+        }
         let node = Node { id: file.node_id.load(Relaxed).max(1), name };
         let mut control = Self { mapping, lifeline, token: 0, node };
         control.reap_all();
@@ -196,6 +219,15 @@ impl Control {
         for client in self.clients() {
             self.is_alive(client.token());
         }
+        self.reap_links();
+    }
+
+    /// Takes the links that have been frozen for longer than their lease off the bus.
+    pub fn reap_links(&self) {
+        self.file().leases.lapse_overdue(crate::platform::now(), || {
+            self.file().deaths.fetch_add(1, SeqCst);
+            self.clients().for_each(Client::ring);
+        });
     }
 
     /// Looks for dead clients, unless another has done so within `period` milliseconds.

@@ -3,9 +3,11 @@
 mod demo;
 mod diagnoses;
 mod firmware;
+mod freezes;
 mod imu;
 mod input;
 mod messages;
+mod nodes;
 mod overload;
 mod ports;
 mod printing;
