@@ -102,13 +102,24 @@ pub struct Import<P: Platform> {
     pub demand: Option<Demand>,
     pub want: Delivery,
     status: Status,
+    /// The last retained sample that has ended, and how many have. The peer may have another to take its place.
+    lapsed: (u32, u8),
     forwarded: Option<Forwarded>,
 }
 
 impl<P: Platform> Import<P> {
     pub fn new(channel: Channel) -> Self {
         let (inflow, status) = (Inflow::default(), Status::default());
-        Self { channel, binding: Binding::Asking, inflow, demand: None, want: Delivery::Due, status, forwarded: None }
+        Self {
+            channel,
+            binding: Binding::Asking,
+            inflow,
+            demand: None,
+            want: Delivery::Due,
+            status,
+            lapsed: (0, 0),
+            forwarded: None,
+        }
     }
 
     pub fn rebind(&mut self, binding: Binding<P>) {
@@ -167,6 +178,7 @@ impl<P: Platform> Import<P> {
             Binding::Refused(_) => true,
             Binding::Bound(bound) => is_ambiguous(bound.writer.topic()),
         };
+        let before = self.lapsed;
         let Some((bound, _)) = self.current().filter(|_| !is_stale) else {
             self.rebind(Binding::Asking);
             return None;
@@ -175,7 +187,13 @@ impl<P: Platform> Import<P> {
         let reads_it = |reader: Via| reader.link == 0 || (reader.link != via.link && !reader.private && !via.private);
         let Census { demand, since, .. } = Census::among(block, &reads_it);
         let orbus_core::Demand { subscribers, latency, every_sample, wakeup, .. } = demand;
-        let (interval, lapses) = (demand.interval.unwrap_or(0), block.header().lapses() as u8);
+        let (interval, withheld) = (demand.interval.unwrap_or(0), block.header().lapses() as u8);
+        let lapsed = bound
+            .writer
+            .lapsed_sample()
+            .filter(|id| *id != before.0)
+            .map_or(before, |id| (id, before.1.wrapping_add(1)));
+        let lapses = withheld.wrapping_add(lapsed.1);
         let demand =
             (subscribers > 0).then_some(Demand { subscribers, interval, latency, every_sample, wakeup, since, lapses });
         let taken = bound.writer.take_request().and_then(|ticket| match ticket {
@@ -183,6 +201,7 @@ impl<P: Platform> Import<P> {
             ticket => Ok(ticket),
         });
 
+        self.lapsed = lapsed;
         if demand != self.demand {
             if self.demand.is_none() {
                 self.inflow.restart();

@@ -123,6 +123,11 @@ impl<P: Platform> Import<P> {
         is_delivered
     }
 
+    /// The id of the stored sample, if that is no longer retained.
+    pub fn lapsed_sample(&self) -> Option<u32> {
+        stored(&self.block).filter(|_| kept(&self.block).is_none()).map(|stored| stored.stamp().id)
+    }
+
     /// Stops delivering the retained sample, if this link brought it.
     pub fn forget_retained(&self) {
         if stored(&self.block).is_some_and(|kept| kept.via.link == self.via.link) {
@@ -179,14 +184,23 @@ fn judge<P: Platform>(handle: &Handle<P>, offered: &Offered, now: u64) -> Verdic
         let is_own = offered.is_from_source == Some(false)
             && handle.platform.node().is_ok_and(|node| node.id == offered.stamp.source);
         let stamp = Stamp { rank, source: if is_own { 0 } else { offered.stamp.source }, ..offered.stamp };
+        // A sample that is on its way back has been here, whatever two conversions have made of its time.
+        if let Some(last) = last.filter(|_| offered.is_from_source == Some(false)) {
+            let is_later = stamp.at.wrapping_sub(last.newest_at) as i64 > 0;
+            return Verdict::Restore(Stamp { at: if is_later { last.newest_at } else { stamp.at }, ..stamp });
+        }
         let is_newest = |last: Record| stamp.at.wrapping_sub(last.newest_at) as i64 > offered.uncertainty.into();
         let is_news = last.is_none_or(|last| offered.follows(last.stamp).unwrap_or_else(|| is_newest(last)));
         if is_news { Verdict::Adopt(stamp) } else { Verdict::Restore(stamp) }
     };
     let Some(held) = kept(block) else {
-        return match stored(block).map(|old| old.record) {
-            Some(old) if old.stamp.id == offered.stamp.id => Verdict::Confirm(offered.stamp, (old.entry, old.sequence)),
-            old => adopt(offered.stamp.rank, old),
+        return match stored(block) {
+            Some(old) if old.stamp().id == offered.stamp.id => {
+                // Its slot names the link that first brought it, which must not get it back as a new sample.
+                let entry = if old.via.link == handle.via.link { old.record.entry } else { Entry::Corrected };
+                Verdict::Confirm(offered.stamp, (entry, old.record.sequence))
+            }
+            old => adopt(offered.stamp.rank, old.map(|old| old.record)),
         };
     };
     let (wins, rank) = offered.contest(held.stamp(), now.wrapping_add(handle.platform.time_asleep()));

@@ -5,6 +5,7 @@
 mod case;
 mod clients;
 mod device;
+mod found;
 
 use crate::rig::{count_from, ms};
 use case::{Case, Event, Kind};
