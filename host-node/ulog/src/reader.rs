@@ -129,10 +129,19 @@ impl<R: Read> Reader<R> {
 
     /// The subscription that a data message names, if the sample has a size that fits it.
     fn subscription_of(&self, payload: &[u8]) -> Option<&Subscription> {
-        let (id, sample) = payload.split_first_chunk()?;
-        let subscription = self.subscriptions.get(usize::from(u16::from_le_bytes(*id)))?.as_ref()?;
+        let (subscription, sample) = self.named_by(payload)?;
         let sizes = subscription.layout.unpadded_size..=subscription.layout.size;
         sizes.contains(&sample.len()).then_some(subscription)
+    }
+
+    fn named_by<'a>(&self, payload: &'a [u8]) -> Option<(&Subscription, &'a [u8])> {
+        let (id, sample) = payload.split_first_chunk()?;
+        Some((self.subscriptions.get(usize::from(u16::from_le_bytes(*id)))?.as_ref()?, sample))
+    }
+
+    /// Whether this is a known topic's sample of another size, which must not be trusted to lead to the next message.
+    fn has_wrong_size(&self, header: Header, payload: &[u8]) -> bool {
+        header.kind == message::DATA && self.named_by(payload).is_some() && self.subscription_of(payload).is_none()
     }
 
     fn subscribe(&mut self, id: u16, instance: u8, topic: String) -> Event<'_> {
@@ -160,6 +169,7 @@ impl<R: Read> Reader<R> {
             }
             searching &= !self.appended_at.contains(&self.position());
             if let Some((header, payload)) = whole_message(self.rest_of_section())
+                && !self.has_wrong_size(header, payload)
                 && (!searching || self.is_unmistakable(header, payload))
             {
                 self.window.advance(header.message_size());

@@ -194,6 +194,14 @@ fn endless_formats_are_refused() {
     assert!(matches!(read_imu(&log(&[], &formats)[..]), Err(Error::TooManyFormats)));
 }
 
+#[test]
+fn a_damaged_size_does_not_swallow_the_samples_that_it_spans() {
+    let records = records(40);
+    let mut bytes = written(&records);
+    bytes[record_offset(10)..][..2].copy_from_slice(&(8 * RECORD_SIZE as u16 - 3).to_le_bytes());
+    assert_eq!(read_imu(&bytes[..]).unwrap(), [&records[..10], &records[11..]].concat());
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
