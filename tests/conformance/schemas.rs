@@ -89,14 +89,19 @@ fn any_schema_is_read_by_field_name_or_named_as_a_mismatch() {
     for _ in 0..30 {
         let bus = static_bus().bus;
         let mut subscriber = bus.subscribe_by_field_name(Topic::<Everything>::new("any")).unwrap();
+        let mut refused = None;
         for schema in std::iter::repeat_with(|| damaged(Everything::SCHEMA, &mut random)).filter(is_small).take(20) {
             let mut publisher = bus.advertise_raw(Definition::new("any", &schema)).unwrap();
             publisher.publish(&vec![0; publisher.schema().size()]).unwrap();
+            let (type_hash, refused_last) = (publisher.schema().type_hash(), refused.take());
             match subscriber.try_recv() {
                 Ok(Some(sample)) => outcomes[0] += u32::from(sample.to_bytes() == Everything::default().to_bytes()),
-                Err(Error::Mismatch(mismatch)) if !mismatch.field.is_empty() => outcomes[1] += 1,
+                Err(Error::Mismatch(mismatch)) if !mismatch.field.is_empty() => refused = Some(type_hash),
+                // It is told once of a type that comes twice in a row.
+                Ok(None) if refused_last == Some(type_hash) => refused = refused_last,
                 other => panic!("{other:?} for {schema:?}"),
             }
+            outcomes[1] += u32::from(refused.is_some());
         }
     }
     assert!(outcomes[0] > 50 && outcomes[1] > 50 && outcomes[0] + outcomes[1] == 600, "{outcomes:?}");
