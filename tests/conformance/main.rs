@@ -32,6 +32,8 @@ mod linux;
 mod requests;
 mod retention;
 mod rig;
+#[path = "../runner.rs"]
+mod runner;
 mod schemas;
 mod types;
 mod uorb;

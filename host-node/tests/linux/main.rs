@@ -9,5 +9,7 @@ mod fork;
 mod limits;
 mod messages;
 mod rig;
+#[path = "../../../tests/runner.rs"]
+mod runner;
 mod system;
 mod waiting;

@@ -10,7 +10,7 @@ use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::panic::Location;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Child, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 /// Only a test that fails waits this long.
@@ -79,7 +79,7 @@ impl Rig {
     pub fn spawn(&self, role: Role, argument: u64) -> Process {
         let (ours, theirs) = UnixStream::pair().unwrap();
         ours.set_read_timeout(Some(PATIENCE)).unwrap();
-        let child = Command::new(std::env::current_exe().unwrap())
+        let child = crate::runner::command(std::env::current_exe().unwrap())
             .args([std::thread::current().name().unwrap(), "--exact", "--include-ignored", "--nocapture"])
             .env("ORBUS_TEST_ROLE", role.0.to_string())
             .env("ORBUS_TEST_ARGUMENT", argument.to_string())

@@ -9,7 +9,7 @@ use std::cell::RefCell;
 use std::io::{Read, Write};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Stdio};
 use std::time::Duration;
 use tempfile::TempDir;
 
@@ -83,7 +83,7 @@ impl Drop for OtherProcess {
 
 pub fn two_processes() -> Rig<Linux> {
     let (folder, (pipe, far_end)) = (folder(), UnixStream::pair().unwrap());
-    let child = Command::new(std::env::current_exe().unwrap())
+    let child = crate::runner::command(std::env::current_exe().unwrap())
         .args(["--exact", "rig::linux::far_process", "--ignored", "--nocapture"])
         .env(FAR_BUS, folder.path())
         .stdin(OwnedFd::from(far_end))

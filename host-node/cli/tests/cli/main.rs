@@ -16,4 +16,6 @@ mod relay;
 mod restarts;
 mod rig;
 mod rpmsg;
+#[path = "../../../../tests/runner.rs"]
+mod runner;
 mod topics;

@@ -54,7 +54,7 @@ impl Rig {
     }
 
     pub fn command(&self, line: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_orbus"));
+        let mut command = crate::runner::command(env!("CARGO_BIN_EXE_orbus"));
         command.args(["--stop-with", &std::process::id().to_string()]).args(line.split(' '));
         command.current_dir(&self.folder).env("ORBUS_BUS", self.bus.folder());
         command
