@@ -7,3 +7,7 @@ mod readme {}
 #[cfg(doctest)]
 #[doc = include_str!("../docs/links.md")]
 mod links {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/firmware.md")]
+mod firmware {}
