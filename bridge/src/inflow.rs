@@ -19,6 +19,8 @@ pub struct Inflow {
     /// Whether the run's first message has come.
     is_open: bool,
     scales: Scales,
+    /// The id and rank of the last retained sample that came.
+    retained: Option<(u32, u32)>,
 }
 
 /// What became of a message of samples.
@@ -100,6 +102,7 @@ impl Inflow {
             stamp: Stamp { id, rank, at: clock.approximate(at, now).wrapping_add(import.time_asleep()), source },
             uncertainty: clock.uncertainty(),
             is_from_source: routing.is_far(source),
+            previous: self.retained,
         });
         let told = mark.told.wrapping_sub(self.position.mark.told);
         let missed = told.saturating_sub((rows.len() / size) as u32);
@@ -121,6 +124,7 @@ impl Inflow {
             _ => return Arrival::Malformed,
         };
         (self.serial, self.is_open, self.position.mark) = (self.serial.wrapping_add(1), true, mark);
+        self.retained = stamp.map(|stamp| (stamp.id, stamp.rank)).or(self.retained);
         Arrival::Written { missed, stamp: offered.map(|offered| offered.stamp) }
     }
 }

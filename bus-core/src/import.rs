@@ -103,7 +103,7 @@ impl<P: Platform> Import<P> {
         let sample = Sample::new(sample);
         let is_delivered = self.locked(|this| {
             match judge(&this.handle, &offered, now) {
-                Verdict::Adopt(stamp) if is_news && !may_have_had(&this.block, sample.time, &offered) => {
+                Verdict::Adopt(stamp) if is_news && !may_have_had(&this.handle, sample.time, &offered) => {
                     // Other links replay it in their turn, so they must not also take it for a new sample.
                     this.append(sample, Via { private: true, ..this.via }, now, |handle, sequence| {
                         retain(handle, stamp, (Entry::Replayed, low(sequence)), sample);
@@ -169,12 +169,17 @@ fn retain<P: Platform>(handle: &Handle<P>, stamp: Stamp, place: (Entry, u32), sa
 }
 
 /// Whether a sample of this time, or a later one, has gone through the ring without being retained.
-fn may_have_had(block: &impl Block, time: u64, offered: &Offered) -> bool {
-    let Some(last) = stored(block).filter(|last| offered.follows(last.stamp()).is_none()) else { return false };
+fn may_have_had<P: Platform>(handle: &Handle<P>, time: u64, offered: &Offered) -> bool {
+    let (block, last) = (&handle.block, stored(&handle.block));
+    if time == 0 || last.is_some_and(|last| offered.follows(last.stamp()).is_some()) {
+        return false;
+    }
     let newest_first = (1..=block.shape().depth).map(|age| block.header().head().wrapping_sub(Word::from(age)));
-    let mut since_last = newest_first.take_while(|sequence| last.precedes(*sequence));
-    let earliest = time.saturating_sub(offered.uncertainty.into());
-    time != 0 && since_last.any(|sequence| ring(block).peek(sequence).is_some_and(|(_, other)| other >= earliest))
+    let mut since_last = newest_first.take_while(|sequence| last.is_none_or(|last| last.precedes(*sequence)));
+    // A relay that booted later has moved the sample's own time up, but not the stamp's.
+    let published_at = (offered.stamp.at.wrapping_sub(handle.platform.time_asleep()) as i64).max(1) as u64;
+    let earliest = time.min(published_at).saturating_sub(offered.uncertainty.into());
+    since_last.any(|sequence| ring(block).peek(sequence).is_some_and(|(_, other)| other >= earliest))
 }
 
 /// Compares an offered sample with the retained one, whose rank it raises if that wins. Hold the writer lock.

@@ -32,6 +32,8 @@ pub struct Offered {
     pub uncertainty: u32,
     /// Whether its source lies behind the link or on this side, if it is in reach at all.
     pub is_from_source: Option<bool>,
+    /// The id and rank of the one that the link brought before.
+    pub previous: Option<(u32, u32)>,
 }
 
 impl Stamp {
@@ -59,6 +61,8 @@ impl Offered {
         let margin = 2 * u64::from(self.uncertainty) + 2000 + age / 16;
         match self.follows(held).or((lead.unsigned_abs() > margin).then_some(lead > 0)) {
             _ if held.id == offered.id => (false, held.rank.max(offered.rank)),
+            // The peer has judged between these two already, and may have no stream on which to hear an objection.
+            _ if self.previous == Some((held.id, held.rank)) => (true, held.rank.max(offered.rank)),
             None => ((offered.rank, offered.id) > (held.rank, held.id), held.rank.max(offered.rank)),
             Some(true) => (true, offered.rank.max(held.rank.saturating_add(1))),
             Some(false) => (false, held.rank.max(offered.rank.saturating_add(1))),

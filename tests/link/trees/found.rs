@@ -1,6 +1,6 @@
 //! Cases that long runs have found, and that the usual few hundred do not draw.
 
-use super::case::{Branch, Case, Event::*, Kind::*};
+use super::case::{Branch, Case, Event::*, Kind::*, Trouble::*};
 use super::run;
 
 fn board(parent: usize, wire: (u32, u64, u64)) -> Branch {
@@ -39,4 +39,90 @@ fn a_retained_sample_that_returns_to_its_node_is_not_delivered_again() {
         (0, RestartLink { cable: 3, at_parent: false }),
     ];
     assert!(run(&Case { seed: 16_954_911_464_976_081_273, branches, events, troubles: vec![] }));
+}
+
+#[test]
+fn an_old_sample_stays_old_through_a_relay_that_has_rebooted() {
+    let case = Case {
+        seed: 16288008066804553281,
+        branches: vec![
+            board(0, (921600, 0, 0)),
+            board(0, (115200, 0, 16)),
+            Branch { parent: 1, is_large: true, drift_ppm: 0, wire: (3000000, 0, 16) },
+            Branch { parent: 3, is_large: true, drift_ppm: 0, wire: (921600, 2, 0) },
+        ],
+        events: vec![
+            (24, Trouble(Damage { cable: 0, bit_error_rate: 1e-5 })),
+            (1, Plug { cable: 0 }),
+            (93, Publish { node: 4, kind: Retained, period_millis: 10 }),
+            (0, Trouble(Loss { cable: 2, share: 1.0 })),
+            (1, Subscribe { node: 0, kind: Retained, interval_millis: 0, latency_millis: 0 }),
+            (69, Request { from: 4, to: 2 }),
+            (116, Request { from: 3, to: 1 }),
+            (55, Subscribe { node: 4, kind: Retained, interval_millis: 0, latency_millis: 0 }),
+            (28, Publish { node: 0, kind: Retained, period_millis: 3 }),
+            (2, Trouble(Damage { cable: 2, bit_error_rate: 0.001 })),
+            (5, Unadvertise { which: 2 }),
+            (4, Plug { cable: 0 }),
+            (0, Subscribe { node: 4, kind: Retained, interval_millis: 0, latency_millis: 0 }),
+            (36, Request { from: 3, to: 3 }),
+            (6, Subscribe { node: 1, kind: Retained, interval_millis: 0, latency_millis: 0 }),
+            (0, Subscribe { node: 2, kind: Retained, interval_millis: 0, latency_millis: 0 }),
+            (0, Trouble(Freeze { node: 4, millis: 288 })),
+            (83, Publish { node: 2, kind: Retained, period_millis: 300 }),
+            (19, Request { from: 0, to: 0 }),
+            (138, Subscribe { node: 3, kind: Retained, interval_millis: 0, latency_millis: 0 }),
+            (1, Subscribe { node: 0, kind: Retained, interval_millis: 0, latency_millis: 0 }),
+            (46, Reset { node: 2 }),
+            (18, Publish { node: 2, kind: Retained, period_millis: 300 }),
+            (0, Reset { node: 4 }),
+        ],
+        troubles: vec![],
+    };
+    assert!(run(&case));
+}
+
+#[test]
+fn a_leaf_follows_its_relay_in_choosing_between_two_close_samples() {
+    let case = Case {
+        seed: 1489659371311350186,
+        branches: vec![
+            Branch { parent: 0, is_large: false, drift_ppm: 28, wire: (921600, 0, 0) },
+            board(0, (921600, 2, 0)),
+            Branch { parent: 2, is_large: false, drift_ppm: -53, wire: (115200, 0, 16) },
+            board(0, (921600, 0, 0)),
+        ],
+        events: vec![
+            (17, Publish { node: 4, kind: Queued, period_millis: 300 }),
+            (5, Unadvertise { which: 0 }),
+            (31, Plug { cable: 0 }),
+            (238, Unsubscribe { which: 0 }),
+            (10, Publish { node: 0, kind: Queued, period_millis: 300 }),
+            (198, Reset { node: 4 }),
+            (9, Unadvertise { which: 0 }),
+            (18, Publish { node: 0, kind: Queued, period_millis: 300 }),
+            (2, Plug { cable: 0 }),
+            (204, Unsubscribe { which: 0 }),
+            (2, Subscribe { node: 2, kind: Queued, interval_millis: 0, latency_millis: 0 }),
+            (2, Publish { node: 0, kind: Queued, period_millis: 300 }),
+            (21, Trouble(Damage { cable: 0, bit_error_rate: 1e-5 })),
+            (17, Publish { node: 0, kind: RetainedWhilePublished, period_millis: 10 }),
+            (21, Unadvertise { which: 0 }),
+            (28, Subscribe { node: 3, kind: RetainedWhilePublished, interval_millis: 0, latency_millis: 0 }),
+            (0, Publish { node: 0, kind: Queued, period_millis: 300 }),
+            (32, Unadvertise { which: 0 }),
+            (2, Publish { node: 2, kind: RetainedWhilePublished, period_millis: 3 }),
+            (3, Subscribe { node: 3, kind: Queued, interval_millis: 0, latency_millis: 0 }),
+            (13, Unsubscribe { which: 0 }),
+            (143, Subscribe { node: 0, kind: Queued, interval_millis: 0, latency_millis: 0 }),
+            (16, Subscribe { node: 0, kind: Queued, interval_millis: 0, latency_millis: 0 }),
+            (3, Suspend { node: 0, millis: 1 }),
+            (4, PowerOff { node: 1 }),
+            (209, Publish { node: 0, kind: Queued, period_millis: 300 }),
+            (224, Subscribe { node: 0, kind: Queued, interval_millis: 0, latency_millis: 0 }),
+            (105, Publish { node: 3, kind: Queued, period_millis: 300 }),
+        ],
+        troubles: vec![],
+    };
+    assert!(run(&case));
 }
