@@ -159,3 +159,16 @@ fn a_sample_of_700_bytes_never_waits_for_a_much_larger_one() {
     pair.sim.run_for(ms(10_500));
     assert!(maps.len() == 50 && maps.longest_delay() < 250_000 && images.len() > 10, "{}", maps.longest_delay());
 }
+
+#[test]
+fn a_slow_wire_of_unknown_speed_is_not_choked_by_the_link_itself() {
+    for baud in [19_200, 57_600] {
+        let pair = Pair::new(7, Wire::uart(baud).unknown_baud().buffer(20_000).jitter(ms(1)));
+        let record = Record::of(&pair.host, COMMAND);
+        pair.sim.run_for(ms(2000));
+        stream_some(&pair.board, COMMAND, 0, ms(100), 100);
+        pair.sim.run_for(ms(10_500));
+        assert_eq!((record.len(), pair.sessions()), (100, 1), "{baud} baud");
+        assert!(record.arrivals()[10..].iter().all(|arrival| arrival.delay() < 100_000), "{baud} baud");
+    }
+}

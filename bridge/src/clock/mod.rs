@@ -18,6 +18,8 @@ const EAGER_INTERVAL: u64 = 2_000;
 const SLOWEST_INTERVAL: u64 = 125_000;
 /// A link whose quickest probes differ by less than this many microseconds needs few of them.
 const LITTLE_SCATTER: i64 = 25;
+/// What a probe takes at 9600 baud.
+const SLOWEST_WIRE: u64 = 26_000;
 /// Until this age the drift may still be far off.
 const YOUTH: u64 = 2_000_000;
 /// A frame's time is known only modulo four seconds, so an older one cannot be trusted.
@@ -35,6 +37,7 @@ pub struct Clock {
     pub is_measured: bool,
     peer_is_eager: bool,
     sent_at: u64,
+    least_round_trip: Option<u32>,
 }
 
 impl Clock {
@@ -50,11 +53,16 @@ impl Clock {
             is_measured: false,
             peer_is_eager: true,
             sent_at: 0,
+            least_round_trip: None,
         }
     }
 
-    /// When to send the next probe, if one takes `wire_time` on the wire.
+    /// When to send the next probe, if one takes `wire_time` on the wire, or 0 if that is not known.
     pub fn probe_due(&self, wire_time: u64) -> u64 {
+        // For all that is known, the wire is the whole delay. Until an echo tells that, each probe waits longer.
+        let at_most =
+            self.least_round_trip.map_or(self.sent_at.saturating_sub(self.began) / 4, |time| u64::from(time / 2));
+        let wire_time = if wire_time == 0 { at_most.min(SLOWEST_WIRE) } else { wire_time };
         let leisure = if self.estimate.scatter < LITTLE_SCATTER { 8 } else { 1 };
         let settled = leisure * (self.sent_at.saturating_sub(self.began) / 1024).max(5_000).max(20 * wire_time);
         let is_eager = (!self.is_measured || self.peer_is_eager) && self.sent_at < self.began + YOUTH;
@@ -89,6 +97,8 @@ impl Clock {
         if probe.has_echo {
             let [left, arrived] = probe.echo.map(u32::from_le_bytes);
             self.estimate.add(Side::Upper, Bound { at: left, offset: arrived.wrapping_sub(left) }, now);
+            let round_trip = (came.wrapping_sub(left).wrapping_sub(sent.wrapping_sub(arrived)) as i32).max(0) as u32;
+            self.least_round_trip = Some(self.least_round_trip.map_or(round_trip, |least| least.min(round_trip)));
             self.echoed = self.echoed.saturating_add(1);
         }
         (self.received, self.peer_is_eager) = (self.received.saturating_add(1), probe.is_eager);
