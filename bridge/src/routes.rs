@@ -11,7 +11,7 @@ use orbus_protocol::message::{MAX_NODES, Reach, Reached, Standing};
 /// How long two hubs wait for signs of a cycle before they carry topics, in microseconds.
 const SETTLE: u64 = 200_000;
 /// The most that an encoded [`Reach`] takes.
-pub const MAX_REACH: usize = 336;
+pub const MAX_REACH: usize = 341;
 
 #[derive(Message)]
 pub struct Presence {

@@ -188,7 +188,9 @@ fn judge<P: Platform>(handle: &Handle<P>, offered: &Offered, now: u64) -> Verdic
     let adopt = |rank, last: Option<Record>| {
         let is_own = offered.is_from_source == Some(false)
             && handle.platform.node().is_ok_and(|node| node.id == offered.stamp.source);
-        let stamp = Stamp { rank, source: if is_own { 0 } else { offered.stamp.source }, ..offered.stamp };
+        // A node that has lost its memory may get back a stale copy, which must not pass for the source's latest.
+        let is_second_hand = is_own || (last.is_none() && offered.is_from_source != Some(true));
+        let stamp = Stamp { rank, source: if is_second_hand { 0 } else { offered.stamp.source }, ..offered.stamp };
         // A sample that is on its way back has been here, whatever two conversions have made of its time.
         if let Some(last) = last.filter(|_| offered.is_from_source == Some(false)) {
             let is_later = stamp.at.wrapping_sub(last.newest_at) as i64 > 0;

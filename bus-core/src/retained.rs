@@ -19,7 +19,7 @@ pub struct Stamp {
     pub rank: u32,
     /// When it was published, in the local clock plus the time that this node had been asleep.
     pub at: u64,
-    /// The node that published it, or 0 if that node has since lost it and got a copy back.
+    /// The node that published it, or 0 for a copy that may be older than what that node has sent since.
     pub source: u32,
 }
 

@@ -95,6 +95,8 @@ pub struct Reach {
     pub names_digest: u32,
     /// The sender, and then the nodes behind it.
     pub nodes: heapless::Vec<Reached, MAX_NODES>,
+    /// How many bytes the sender's arena lacked when this link first found it full.
+    pub lacking: u32,
 }
 
 /// How far one end is from carrying topics.

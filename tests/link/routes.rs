@@ -223,3 +223,15 @@ fn a_copy_of_an_old_type_never_displaces_a_newer_retained_value() {
         pair.cable.restart_link(&pair.host);
     }
 }
+
+#[test]
+fn linux_learns_that_a_board_has_no_room_for_its_link() {
+    let pair = Pair::with(6, Board::mcu("board").arena::<16_384>(), UART).up();
+    let names = Vec::from_iter((0..100).map(|index| format!("topic_{index}")));
+    let bus = pair.board.bus();
+    let _publishers = Vec::from_iter(names.iter().map_while(|name| bus.advertise(Topic::<Small>::new(name)).ok()));
+    pair.sim.run_for(ms(1000));
+    let problem = pair.cable.status(&pair.host).unwrap().problem.unwrap().to_string();
+    assert!(problem.contains("`board`") && problem.contains("StaticBus<N>"), "{problem}");
+    assert!(pair.sessions() == 1 && pair.bytes_up_in(ms(1000)) < 2000);
+}

@@ -92,6 +92,8 @@ pub struct Link<P: Platform + 'static, R: Resources> {
     diagnosis: (LinkState, u64),
     counters: Counters,
     problem: Option<Error>,
+    /// What the arena first lacked. The peer is told, as a board seldom has a way to say so.
+    lacking: u32,
 }
 
 impl<P: Platform + 'static, R: Resources> Link<P, R> {
@@ -126,6 +128,7 @@ impl<P: Platform + 'static, R: Resources> Link<P, R> {
             diagnosis: (LinkState::Silent, 0),
             counters: Counters::default(),
             problem: None,
+            lacking: 0,
         };
         link.pacer.set_baud(link.baud);
         link.restart(bus.now());

@@ -16,7 +16,7 @@ use crate::routes::Routing;
 use crate::served::Served;
 use orbus_core::link::{Census, Role, hash_name, is_node_name, truncated};
 use orbus_core::platform::{Block, Platform};
-use orbus_core::{Error, RequestKind};
+use orbus_core::{Capacity, Error, RequestKind};
 use orbus_protocol::body::{Header, MIN_BODY, Messages, Unreadable};
 use orbus_protocol::frame::encoded_len;
 use orbus_protocol::message::{Ack, Answer, Cause, Data, Detail, Hello, Message, Part, Reach, Request, Want};
@@ -184,6 +184,9 @@ impl<P: Platform + 'static, R: Resources> Link<P, R> {
     fn handle_reach(&mut self, mut reach: Reach) -> Result<(), Broken> {
         let peer = reach.nodes.first_mut().ok_or(Broken::Protocol)?;
         peer.name_hash = hash_name(&[self.peer.as_bytes()]);
+        if let lacking @ 1.. = reach.lacking {
+            self.problem = Some(Error::full(&self.peer, Capacity::Arena { lacking }));
+        }
         self.session.iter_mut().for_each(|session| session.routing.far = Some(reach.clone()));
         self.exports.entries().for_each(|export| export.offer_again());
         Ok(())

@@ -66,6 +66,9 @@ impl<P: Platform + 'static, R: Resources> Link<P, R> {
         self.expire(now);
         let changes = self.bus.changes();
         let Some(session) = &mut self.session else { return };
+        if let (0, Some(Error::Full { capacity: Capacity::Arena { lacking }, .. })) = (self.lacking, &self.problem) {
+            (self.lacking, session.review_at) = (*lacking, Some(now));
+        }
         if changes == session.reviewed && session.review_at.is_none_or(|at| now < at) {
             return;
         }
@@ -79,6 +82,7 @@ impl<P: Platform + 'static, R: Resources> Link<P, R> {
     pub(super) fn survey(&self) -> Result<Survey, Error> {
         let mut survey = Survey::take(self.bus.platform(), &self.node, self.number, self.is_large)?;
         self.session.iter().for_each(|session| survey.near.standing = session.routing.standing);
+        survey.near.lacking = self.lacking;
         Ok(survey)
     }
 

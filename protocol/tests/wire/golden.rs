@@ -32,7 +32,7 @@ fn golden_messages() -> Vec<(Message<'static>, Vec<u8>)> {
         baud: 921_600, max_body: 320, max_batch: 1024, time: 1_000_000,
     };
     let probe = Probe { sent: [1, 2, 3, 0xff], echo: [[5, 6, 7, 8], [9, 10, 11, 12]], has_echo: true, is_eager: false };
-    let mut reach = Reach { standing: Standing::Carrying, has_large: true, names_digest: 9, ..Reach::default() };
+    let mut reach = Reach { standing: Standing::Carrying, has_large: true, names_digest: 9, lacking: 130, ..Reach::default() };
     (reach.names[0], reach.names[15]) = (1, u32::MAX);
     reach.nodes = [Reached { node: 7, name_hash: 128, highest_link: 0 }, Reached { node: 8, name_hash: 2, highest_link: 3 }].into();
     let offer = Offer {
@@ -52,9 +52,9 @@ fn golden_messages() -> Vec<(Message<'static>, Vec<u8>)> {
         (Message::Probe(probe), "01 010203ff 05060708 090a0b0c 01 00"),
         (Message::Ack(Ack { next: 127, lost: 1 << 63 | 5 }), "02 7f 85808080808080808001"),
         (Message::Poll, "03"),
-        (Message::Reach(reach), &format!("04 01 00 00 01 01 {} ffffffff0f 09 02 07 8001 00 08 02 03", &names[4..])),
-        (Message::Reach(Reach { is_hub: true, ..Reach::default() }), &format!("04 00 01 00 00 {names} 00 00")),
-        (Message::Reach(Reach { standing: Standing::Held, is_large: true, ..Reach::default() }), &format!("04 02 00 01 00 {names} 00 00")),
+        (Message::Reach(reach), &format!("04 01 00 00 01 01 {} ffffffff0f 09 02 07 8001 00 08 02 03 8201", &names[4..])),
+        (Message::Reach(Reach { is_hub: true, ..Reach::default() }), &format!("04 00 01 00 00 {names} 00 00 00")),
+        (Message::Reach(Reach { standing: Standing::Held, is_large: true, ..Reach::default() }), &format!("04 02 00 01 00 {names} 00 00 00")),
         (Message::Offer(offer), "05 ac02 c8 0a 'left/motor 02 07 03 'imu 20 8002 02 d08603 01 01 8001 81 ffffffffffffffffff01 02 aabb"),
         (Message::Status(CHANNEL, STATUS), "06 ac02 c8 01 8001 81"),
         (want(Answer::Idle), "07 ac02 c8 00"),

@@ -126,3 +126,28 @@ fn a_leaf_follows_its_relay_in_choosing_between_two_close_samples() {
     };
     assert!(run(&case));
 }
+
+#[test]
+fn a_stale_copy_through_a_rebooted_hub_is_not_the_sources_latest() {
+    let case = Case {
+        seed: 5954332837110096855,
+        branches: vec![
+            board(0, (921600, 0, 0)),
+            Branch { parent: 0, is_large: true, drift_ppm: 0, wire: (3000000, 2, 16) },
+            board(1, (115200, 0, 0)),
+            board(1, (115200, 2, 16)),
+            Branch { parent: 1, is_large: false, drift_ppm: -20, wire: (115200, 2, 0) },
+        ],
+        events: vec![
+            (21, Unadvertise { which: 0 }),
+            (193, Publish { node: 4, kind: Retained, period_millis: 40 }),
+            (1, Subscribe { node: 2, kind: Retained, interval_millis: 0, latency_millis: 0 }),
+            (92, Unsubscribe { which: 1 }),
+            (38, Subscribe { node: 0, kind: Retained, interval_millis: 0, latency_millis: 0 }),
+            (2, Unadvertise { which: 0 }),
+            (0, Reset { node: 1 }),
+        ],
+        troubles: vec![],
+    };
+    assert!(run(&case));
+}
