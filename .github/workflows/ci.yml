@@ -11,4 +11,8 @@ jobs:
     timeout-minutes: 30
     steps:
       - uses: actions/checkout@v4
+      - uses: actions/cache@v4
+        with:
+          path: ~/.cache/orbus
+          key: kernel-${{ hashFiles('xtask/src/test_rpmsg/kernel.rs') }}
       - run: .ci/run

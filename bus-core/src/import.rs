@@ -192,9 +192,8 @@ fn judge<P: Platform>(handle: &Handle<P>, offered: &Offered, now: u64) -> Verdic
         let is_second_hand = is_own || (last.is_none() && offered.is_from_source != Some(true));
         let stamp = Stamp { rank, source: if is_second_hand { 0 } else { offered.stamp.source }, ..offered.stamp };
         // A sample that is on its way back has been here, whatever two conversions have made of its time.
-        if let Some(last) = last.filter(|_| offered.is_from_source == Some(false)) {
-            let is_later = stamp.at.wrapping_sub(last.newest_at) as i64 > 0;
-            return Verdict::Restore(Stamp { at: if is_later { last.newest_at } else { stamp.at }, ..stamp });
+        if offered.is_from_source == Some(false) && last.is_some_and(|last| last.stamp.source != 0) {
+            return Verdict::Restore(stamp);
         }
         let is_newest = |last: Record| stamp.at.wrapping_sub(last.newest_at) as i64 > offered.uncertainty.into();
         let is_news = last.is_none_or(|last| offered.follows(last.stamp).unwrap_or_else(|| is_newest(last)));

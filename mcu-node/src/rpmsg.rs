@@ -116,7 +116,8 @@ impl RpmsgLink {
             if had_peer && port.endpoint.peer().is_none() {
                 machine.restart(now);
             }
-            if matches!(polled, Err(Error::OutsideWindow { .. } | Error::BadLayout | Error::Corrupt)) {
+            if matches!(polled, Err(Error::OutsideWindow { .. } | Error::BadTable | Error::BadLayout | Error::Corrupt))
+            {
                 machine.count_error();
             }
             for _ in 0..waiting {

@@ -90,3 +90,13 @@ pub fn install_targets(targets: &[&str]) -> Result {
     }
     Ok(())
 }
+
+/// The command that runs the CLI's ignored tests of this name, of which there must be one.
+pub fn ignored_cli_tests(name: &str) -> Result<Command> {
+    // With `--workspace` it shares what a plain `cargo test` has built.
+    let test = |option| cargo(&["test", "--workspace", "--test", "cli", "--", "--ignored", name, option]);
+    if !test("--list").read()?.contains(": test") {
+        return Err(format!("no test matches {name}").into());
+    }
+    Ok(test("--nocapture"))
+}

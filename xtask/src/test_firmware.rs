@@ -1,6 +1,6 @@
 //! Runs the two-core image in QEMU against Linux, then builds and lints every board's firmware.
 
-use crate::shell::{Result, Run, cargo, install_packages, install_targets, root};
+use crate::shell::{Result, Run, cargo, ignored_cli_tests, install_packages, install_targets, root};
 use std::path::PathBuf;
 use std::process::Command;
 
@@ -47,12 +47,7 @@ impl Board {
 pub fn run(arguments: &[String]) -> Result {
     install_packages(&["qemu-system-arm"])?;
     let images = EMULATED.build()?;
-    // With `--workspace` it shares what a plain `cargo test` has built.
-    let test = || cargo(&["test", "--workspace", "--test", "cli", "--", "--ignored", "firmware::"]);
-    if !test().arg("--list").read()?.contains(": test") {
-        return Err("the firmware's test was not found".into());
-    }
-    test().arg("--nocapture").args(arguments).env("ORBUS_TEST_IMAGES", images).run()?;
+    ignored_cli_tests("firmware::")?.args(arguments).env("ORBUS_TEST_IMAGES", images).run()?;
     EMULATED.lint()?;
     ONLY_BUILT.into_iter().try_for_each(|board| board.build().and_then(|_| board.lint()))
 }

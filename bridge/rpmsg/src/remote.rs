@@ -101,6 +101,9 @@ impl<H: Hooks> Transport for Remote<H> {
             self.running = Some(Running { layout, to_host: to_host?, to_remote: to_remote? });
             self.starts = self.starts.wrapping_add(1);
         }
+        if let Some(running) = &self.running {
+            running.to_host.offered(hooks).and(running.to_remote.offered(hooks))?;
+        }
         Ok(self.starts)
     }
 

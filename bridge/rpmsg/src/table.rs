@@ -64,6 +64,8 @@ impl ResourceTable {
     }
 
     /// Writes such a table at the start of `window`, as for the `rsc-table` region of an i.MX.
+    ///
+    /// Call it only before Linux runs: it erases the addresses and the status that Linux writes there.
     pub fn write(rings: [RingLayout; 2], window: Window, hooks: &mut impl Hooks) -> Result<(), Error> {
         window.translate(window.address, size_of::<Self>())?.store(hooks, 0, words(rings));
         Ok(())

@@ -9,9 +9,8 @@ use embassy_executor::{Executor, Spawner};
 use embassy_rp::multicore::{Stack, spawn_core1};
 use embassy_rp::peripherals::UART0;
 use embassy_rp::uart::{self, BufferedInterruptHandler, BufferedUart};
-use embassy_rp::{bind_interrupts, otp};
+use embassy_rp::{bind_interrupts, otp, rom_data};
 use orbus_mcu::{EmbassyClock, StaticBus, run_link};
-use panic_reset as _;
 use static_cell::{ConstStaticCell, StaticCell};
 
 const BAUD: u32 = 921_600;
@@ -23,6 +22,15 @@ static CORE1_EXECUTOR: StaticCell<Executor> = StaticCell::new();
 bind_interrupts!(struct Interrupts {
     UART0_IRQ => BufferedInterruptHandler<UART0>;
 });
+
+/// The usual system reset would restart only the core that has panicked.
+#[panic_handler]
+fn reboot(_: &core::panic::PanicInfo) -> ! {
+    const NO_RETURN_ON_SUCCESS: u32 = 0x100;
+    loop {
+        rom_data::reboot(NO_RETURN_ON_SUCCESS, 1, 0, 0);
+    }
+}
 
 #[embassy_executor::main]
 async fn main(_spawner: Spawner) {

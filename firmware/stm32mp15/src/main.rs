@@ -12,7 +12,7 @@ use orbus_mcu::{Bus, Message, StaticBus, Topic, sleep_until};
 use panic_halt as _;
 
 /// The address and length of the SRAM in which Linux puts the rings and buffers. It has that address for Linux too.
-const SHARED_RAM: (usize, usize) = (0x1004_0000, 0x8000);
+const SHARED_RAM: (usize, usize) = (0x1004_0000, 0x6000);
 
 /// Sixteen buffers each way fill the 16 KiB of `vdev0buffer`.
 const fn ring(notify_id: u32) -> RingLayout {

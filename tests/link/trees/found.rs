@@ -151,3 +151,45 @@ fn a_stale_copy_through_a_rebooted_hub_is_not_the_sources_latest() {
     };
     assert!(run(&case));
 }
+
+#[test]
+fn two_copies_that_return_to_a_rebooted_node_settle() {
+    let case = Case {
+        seed: 42217673813429213,
+        branches: vec![
+            board(0, (921600, 0, 0)),
+            board(0, (921600, 0, 0)),
+            board(2, (921600, 0, 16)),
+            board(3, (921600, 0, 0)),
+        ],
+        events: vec![
+            (1, Publish { node: 0, kind: Retained, period_millis: 300 }),
+            (1, Publish { node: 0, kind: Retained, period_millis: 10 }),
+            (1, Publish { node: 0, kind: Retained, period_millis: 300 }),
+            (0, Subscribe { node: 0, kind: Retained, interval_millis: 0, latency_millis: 0 }),
+            (0, Subscribe { node: 2, kind: Retained, interval_millis: 0, latency_millis: 0 }),
+            (0, Publish { node: 3, kind: Retained, period_millis: 300 }),
+            (0, Unadvertise { which: 3 }),
+            (0, Publish { node: 0, kind: Retained, period_millis: 40 }),
+            (0, Publish { node: 0, kind: Retained, period_millis: 300 }),
+            (1, Publish { node: 0, kind: Retained, period_millis: 300 }),
+            (0, Unsubscribe { which: 0 }),
+            (1, Publish { node: 0, kind: Retained, period_millis: 40 }),
+            (1, Publish { node: 0, kind: Retained, period_millis: 300 }),
+            (0, Publish { node: 4, kind: Retained, period_millis: 300 }),
+            (0, Publish { node: 0, kind: Retained, period_millis: 300 }),
+            (0, Publish { node: 0, kind: Retained, period_millis: 300 }),
+            (12, Unadvertise { which: 1 }),
+            (0, Publish { node: 2, kind: Retained, period_millis: 300 }),
+            (81, Unadvertise { which: 3 }),
+            (19, Unadvertise { which: 0 }),
+            (14, Publish { node: 0, kind: Retained, period_millis: 300 }),
+            (1, Subscribe { node: 1, kind: Retained, interval_millis: 0, latency_millis: 0 }),
+            (37, Publish { node: 0, kind: Retained, period_millis: 300 }),
+            (34, Unplug { cable: 0 }),
+            (0, Reset { node: 0 }),
+        ],
+        troubles: vec![],
+    };
+    assert!(run(&case));
+}

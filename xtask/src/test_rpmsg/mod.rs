@@ -2,7 +2,7 @@
 
 mod kernel;
 
-use crate::shell::{Result, Run, cargo};
+use crate::shell::{Result, Run, ignored_cli_tests};
 
 /// The argument is a kernel source package, as `NAME` or `NAME=VERSION`.
 pub fn run(arguments: &[String]) -> Result {
@@ -11,6 +11,5 @@ pub fn run(arguments: &[String]) -> Result {
         [package] if package.starts_with("linux-source-") => kernel::cached(Some(package))?,
         _ => return Err("usage: cargo xtask test-rpmsg [linux-source-SERIES[=VERSION]]".into()),
     };
-    // No package is named, so that the features are those of `cargo test` and its build is used again.
-    cargo(&["test", "--test", "cli", "--", "--ignored", "--nocapture", "rpmsg::"]).env("ORBUS_KERNEL", kernel).run()
+    ignored_cli_tests("rpmsg::")?.env("ORBUS_KERNEL", kernel).run()
 }
