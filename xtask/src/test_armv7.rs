@@ -1,6 +1,6 @@
 //! Runs the tests as 32-bit ARM code, which shows faults of word size and layout.
 
-use crate::shell::{Result, Run, cargo, install_packages, install_targets};
+use crate::shell::{Result, Run, cargo, install_packages, install_targets, root};
 
 const TARGET: &str = "armv7-unknown-linux-gnueabihf";
 const PACKAGES: [&str; 4] = ["orbus-host", "orbus-cli", "orbus-ulog", "orbus-tests"];
@@ -22,37 +22,16 @@ const EXCLUDED: &[(&str, &[&str])] = &[
         &["limits::one_client_too_many_is_told_and_a_dead_ones_place_is_free"],
     ),
     (
-        "qemu-user lacks the ioctl TCGETS2, so no serial port or pty can be set up",
+        "the demo starts its own program again, which this machine cannot run without the emulator",
         &[
             "demo::it_tells_its_story_and_leaves_nothing_behind",
             "demo::it_tidies_up_when_it_is_interrupted",
             "demo::its_processes_end_even_if_it_is_killed",
-            "diagnoses::a_link_that_is_up_shows_its_peer_and_figures_until_its_bridge_is_frozen",
-            "diagnoses::a_topic_that_differs_is_refused_alone_with_its_field",
-            "diagnoses::each_way_of_not_working_has_its_own_diagnosis",
-            "imu::a_board_with_an_lsm6dso_gives_the_same_motion_at_that_chips_rates",
-            "imu::a_log_is_played_in_a_loop_and_read_back_within_the_chips_step",
-            "imu::one_listener_gets_1_khz_of_both_sensors_while_another_gets_its_own_50_hz",
-            "imu::the_chip_is_powered_only_while_someone_subscribes_at_the_rate_asked_for",
-            "input::bad_input_fails_with_its_cause",
-            "nodes::a_board_never_gets_the_instance_of_an_absent_namesake",
-            "overload::commands_and_requests_get_through_within_100_ms",
-            "ports::a_bridge_that_was_waiting_for_a_port_takes_it_when_its_holder_ends",
-            "ports::a_log_that_nobody_reads_does_not_stall_a_link",
-            "ports::a_missing_device_is_awaited_without_spinning_and_reopened_by_its_path",
-            "ports::a_port_that_another_bridge_holds_is_refused_and_left_alone",
-            "ports::a_program_runs_a_link_of_its_own",
-            "ports::a_tcp_link_repairs_damage_and_connects_again",
-            "ports::text_between_frames_is_logged_escaped_and_costs_no_sample",
-            "restarts::a_frozen_board_stalls_no_other_link_and_comes_back",
-            "restarts::a_signal_ends_a_bridge_and_a_board_in_good_order",
-            "restarts::data_is_back_within_a_second_of_each_kill",
-            "restarts::two_boards_with_one_name_are_never_swapped",
-            "topics::a_topic_published_on_linux_reaches_the_board",
-            "topics::rules_limit_each_direction",
-            "topics::the_boards_own_topic_is_listed_and_printed_from_its_schema",
-            "topics::what_is_addressed_to_one_board_reaches_it_alone",
         ],
+    ),
+    (
+        "qemu-user lacks the ioctl TCGETS2, so a port's baud rate cannot be read back",
+        &["ports::a_port_that_another_bridge_holds_is_refused_and_left_alone"],
     ),
 ];
 
@@ -71,7 +50,9 @@ pub fn run(arguments: &[String]) -> Result {
         eprintln!("Excluded, as {reason}:\n  {}", names.join("\n  "));
         test.args(names.iter().map(|name| format!("--skip={name}")));
     }
-    test.env("CARGO_TARGET_ARMV7_UNKNOWN_LINUX_GNUEABIHF_LINKER", "arm-linux-gnueabihf-gcc")
+    test.env("CARGO_TARGET_ARMV7_UNKNOWN_LINUX_GNUEABIHF_LINKER", root().join("xtask/armv7/wrapping-gcc"))
+        // Its own system calls would pass by the linker's wrapper.
+        .env("CARGO_TARGET_ARMV7_UNKNOWN_LINUX_GNUEABIHF_RUSTFLAGS", "--cfg rustix_use_libc")
         .env("CARGO_TARGET_ARMV7_UNKNOWN_LINUX_GNUEABIHF_RUNNER", "qemu-arm")
         .env("ORBUS_TEST_RUNNER", "qemu-arm")
         .env("QEMU_LD_PREFIX", "/usr/arm-linux-gnueabihf")
