@@ -6,7 +6,7 @@ use crate::schema::Schema;
 use crate::sync::Word;
 use crate::wake::{Seated, Sleep, Step, block_on_step, poll_step};
 use crate::{Demand, Error, State};
-use core::task::{Context, Poll};
+use core::task::{Context, Poll, Waker};
 use core::time::Duration;
 
 /// A handle on one instance of a topic. On its own it only observes, and is no demand.
@@ -135,6 +135,12 @@ impl<P: Platform> Handle<P> {
         self.platform.register(&self.block, self.id, context.waker(), until);
         self.platform.watch(&self.block, self.id);
         if self.platform.changes() == seen { Poll::Pending } else { Poll::Ready(()) }
+    }
+
+    /// Has a task woken at a time of the local clock, for a module's timers. It may be woken sooner.
+    #[doc(hidden)]
+    pub fn wake_at(&self, at: u64, waker: &Waker) {
+        self.platform.register(&self.block, self.id, waker, Some(at));
     }
 
     /// [`Platform::time_asleep`], for a bridge.

@@ -25,6 +25,8 @@ mod lifeline;
 pub mod link;
 mod lock;
 mod mapping;
+#[cfg(feature = "module")]
+pub mod module;
 mod platform;
 mod pollable;
 mod segment;

@@ -29,9 +29,10 @@ pub use embassy_clock::EmbassyClock;
 pub use link::{Link, run_link};
 pub use orbus_bridge::{Cause, ClockStatus, Config as LinkConfig, Counters, Direction, LinkState, LinkStatus, Refused};
 pub use orbus_core::shared::*;
+pub use orbus_module as module;
 pub use platform::Mcu;
 pub use polled_link::PolledLink;
-pub use sensor::{Output, Plan, Sensor, SensorError, run_sensor};
+pub use sensor::{Output, Plan, Sensor, SensorError, SensorModule, run_sensor};
 pub use static_bus::StaticBus;
 
 /// The bus of this core, as [`StaticBus::start`] returns it. It is a pointer, so copy it freely.

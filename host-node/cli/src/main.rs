@@ -13,6 +13,7 @@ mod links;
 mod list;
 mod listen;
 mod log;
+mod module;
 mod msg;
 mod outages;
 mod output;
@@ -74,6 +75,8 @@ enum Command {
     Info(info::Args),
     /// Ask a sensor to flush, test itself, calibrate or change its range
     Request(request::Args),
+    /// List, start, stop and ask the modules of any node
+    Module(module::Args),
     /// Show how the bus's links are doing
     Links(links::Args),
     /// Check .msg files, or show a topic's definition as one
@@ -98,6 +101,7 @@ fn run(cli: Cli) -> anyhow::Result<()> {
         Command::Plot(args) => plot::run(&bus()?, args),
         Command::Info(args) => info::run(&bus()?, args),
         Command::Request(args) => request::run(&bus()?, args),
+        Command::Module(args) => module::run(&bus()?, args),
         Command::Links(args) => links::run(&bus()?, args),
         Command::Msg(args) => msg::run(bus, args),
         Command::Completions(args) => completions::run(Cli::command(), args),

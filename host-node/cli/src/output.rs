@@ -24,6 +24,12 @@ pub fn json_line(out: &mut impl Write, value: &impl Serialize) -> io::Result<()>
     out.write_all(b"\n")
 }
 
+/// A peer's lines of text, with all that a terminal would obey written as escapes.
+pub fn without_controls(text: &str) -> String {
+    let is_plain = |letter: char| !letter.is_control() || matches!(letter, '\n' | '\t');
+    text.chars().map(|letter| if is_plain(letter) { letter.into() } else { letter.escape_debug().to_string() }).collect()
+}
+
 /// Writes rows in aligned columns.
 pub fn table<const N: usize>(out: &mut impl Write, head: [&str; N], rows: Vec<[String; N]>) -> io::Result<()> {
     let rows: Vec<_> = std::iter::once(head.map(String::from)).chain(rows).collect();

@@ -164,7 +164,8 @@ pub fn has_type(found: &Instance) -> bool {
 
 /// Whether a topic is the bus's own business, and so is shown only to those who name it.
 pub fn is_hidden(topic: &str) -> bool {
-    split_address(topic).1.starts_with('_')
+    let (_, topic) = split_address(topic);
+    topic.starts_with('_') || orbus_host::module::shell_topic_node(topic).is_some()
 }
 
 #[cfg(test)]

@@ -61,7 +61,7 @@ impl Output for Topics {
     }
 }
 
-enum Event {
+pub(super) enum Event {
     Demand,
     Request(usize, Ticket, Request),
 }
@@ -91,17 +91,32 @@ impl Topics {
     }
 }
 
-struct Runner<'a, S> {
+pub(super) type Next<E> = Either<Event, Result<(), E>>;
+
+pub(super) struct Runner<'a, S> {
     sensor: &'a mut S,
     topics: Topics,
     clock: &'a dyn Clock,
-    running: Option<Plan>,
+    pub running: Option<Plan>,
     /// When a sensor without an interrupt is next read.
     due: u64,
     failures: usize,
 }
 
-impl<S: Sensor> Runner<'_, S> {
+impl<'a, S: Sensor> Runner<'a, S> {
+    pub fn new(bus: &Bus, sensor: &'a mut S) -> Result<Self, Error> {
+        const { assert!(S::TOPICS.len() <= MAX_TOPICS, "a sensor has at most four topics") };
+        let clock = bus.platform().clock()?;
+        let mut topics =
+            Topics { bus: *bus, publishers: heapless::Vec::new(), in_burst: [false; MAX_TOPICS], failure: Ok(()) };
+        for definition in S::TOPICS {
+            let mut publisher = bus.advertise_raw_next(*definition)?;
+            publisher.accept_requests()?;
+            let _ = topics.publishers.push(publisher);
+        }
+        Ok(Self { sensor, topics, clock, running: None, due: 0, failures: 0 })
+    }
+
     async fn follow_demand(&mut self) -> Result<(), S::Error> {
         let shortest_interval = self.sensor.info(0).min_delay.max(1).unsigned_abs();
         let plan = self.topics.plan(S::DEFAULT_INTERVAL, shortest_interval);
@@ -139,14 +154,17 @@ impl<S: Sensor> Runner<'_, S> {
         }
     }
 
-    /// Serves one event, or one batch of samples.
-    async fn step(&mut self) -> Result<(), S::Error> {
-        self.topics.in_burst = [false; MAX_TOPICS];
+    /// Waits for an event or for samples. It is safe to cancel.
+    pub async fn next(&mut self) -> Next<S::Error> {
         let event = poll_fn(|context| self.topics.poll_event(context));
-        let next = match self.running {
+        match self.running {
             Some(_) => select(event, self.sensor.wait(sleep_until(self.clock, self.due))).await,
             None => Either::First(event.await),
-        };
+        }
+    }
+
+    async fn step(&mut self, next: Next<S::Error>) -> Result<(), S::Error> {
+        self.topics.in_burst = [false; MAX_TOPICS];
         match next {
             Either::First(Event::Demand) => self.follow_demand().await?,
             Either::First(Event::Request(topic, ticket, request)) => {
@@ -173,33 +191,30 @@ impl<S: Sensor> Runner<'_, S> {
         self.sensor.stop().await?;
         self.follow_demand().await
     }
+
+    /// Does what [`Runner::next`] has given, or starts with `None`. After an error it starts again, while that may help.
+    pub async fn serve(&mut self, mut next: Option<Next<S::Error>>) -> Result<(), SensorError<S::Error>> {
+        loop {
+            let outcome = match next.take() {
+                Some(next) => self.step(next).await,
+                None => self.restart().await,
+            };
+            core::mem::replace(&mut self.topics.failure, Ok(()))?;
+            let Err(error) = outcome else { return Ok(()) };
+            let pause = RETRY_AFTER.get(self.failures).ok_or(SensorError::Device(error))?;
+            self.failures += 1;
+            sleep_until(self.clock, self.clock.now() + pause).await;
+        }
+    }
 }
 
 /// Advertises a sensor's topics, and runs it while they have subscribers on any node.
 ///
 /// After an error of the device it stops the sensor and starts it again. It ends only if that keeps failing.
 pub async fn run_sensor<S: Sensor>(bus: &Bus, sensor: &mut S) -> Result<Infallible, SensorError<S::Error>> {
-    const { assert!(S::TOPICS.len() <= MAX_TOPICS, "a sensor has at most four topics") };
-    let clock = bus.platform().clock()?;
-    let mut topics =
-        Topics { bus: *bus, publishers: heapless::Vec::new(), in_burst: [false; MAX_TOPICS], failure: Ok(()) };
-    for definition in S::TOPICS {
-        let mut publisher = bus.advertise_raw_next(*definition)?;
-        publisher.accept_requests()?;
-        let _ = topics.publishers.push(publisher);
-    }
-    let mut runner = Runner { sensor, topics, clock, running: None, due: 0, failures: 0 };
-    let mut outcome = runner.restart().await;
+    let (mut runner, mut next) = (Runner::new(bus, sensor)?, None);
     loop {
-        core::mem::replace(&mut runner.topics.failure, Ok(()))?;
-        outcome = match outcome {
-            Ok(()) => runner.step().await,
-            Err(error) => {
-                let pause = RETRY_AFTER.get(runner.failures).ok_or(SensorError::Device(error))?;
-                runner.failures += 1;
-                sleep_until(clock, clock.now() + pause).await;
-                runner.restart().await
-            }
-        };
+        runner.serve(next).await?;
+        next = Some(runner.next().await);
     }
 }

@@ -7,11 +7,15 @@ use anyhow::Result;
 use embassy_futures::select::{Either, select};
 use orbus_mcu::icm42688::Icm42688;
 use orbus_mcu::lsm6dso::Lsm6dso;
-use orbus_mcu::{Bus, Clock, Field, Link, LinkConfig, Message, Topic, run_sensor, sleep_until};
+use orbus_mcu::module::{Modules, Queue, Setup};
+use orbus_mcu::{Bus, Clock, Field, Link, LinkConfig, Message, Sensor, SensorModule, Topic, sleep_until};
 use orbus_sim::imu::ImuModel;
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 use std::convert::Infallible;
+use std::fmt::Display;
+
+static MODULES: Modules<1> = Modules::new();
 
 #[derive(Field, Clone, Copy)]
 enum Charge {
@@ -106,12 +110,17 @@ async fn make_noise(bus: &Bus, clock: &dyn Clock) -> Result<Infallible> {
     }
 }
 
+async fn run_as_imu(bus: &Bus, sensor: impl Sensor<Error: Display>) -> Result<Infallible> {
+    let setup = Setup::<SensorModule<_>>::new("imu").on(Queue::new("main", 0)).started("");
+    Ok(MODULES.add(bus, setup).map_err(anyhow::Error::msg)?.run(sensor).await)
+}
+
 async fn run_imu(bus: &Bus, clock: &'static dyn Clock, chip: Chip, model: &ImuModel) -> Result<Infallible> {
     let (spi, pin, delay) = (model.spi(), model.interrupt_pin(), Delay(clock));
-    Ok(match chip {
-        Chip::Icm42688 => run_sensor(bus, &mut Icm42688::new(spi, pin, delay)).await,
-        Chip::Lsm6dso => run_sensor(bus, &mut Lsm6dso::new(spi, pin, delay)).await,
-    }?)
+    match chip {
+        Chip::Icm42688 => run_as_imu(bus, Icm42688::new(spi, pin, delay)).await,
+        Chip::Lsm6dso => run_as_imu(bus, Lsm6dso::new(spi, pin, delay)).await,
+    }
 }
 
 pub async fn main(
@@ -126,6 +135,7 @@ pub async fn main(
     tokio::select! {
         biased;
         failed = run_imu(bus, clock, chip, model) => failed,
+        failed = MODULES.serve(bus) => Ok(failed?),
         failed = report_battery(bus, clock) => failed,
         failed = answer_pings(bus) => failed,
         failed = make_noise(bus, clock) => failed,
