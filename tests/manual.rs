@@ -11,3 +11,7 @@ mod links {}
 #[cfg(doctest)]
 #[doc = include_str!("../docs/firmware.md")]
 mod firmware {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/modules.md")]
+mod modules {}

@@ -2,6 +2,7 @@
 
 mod bench;
 mod shell;
+mod survey;
 mod test_armv7;
 mod test_firmware;
 mod test_rpmsg;
@@ -13,9 +14,11 @@ type Task = (&'static str, &'static str, fn(&[String]) -> shell::Result);
 
 const TASKS: &[Task] = &[
     ("bench", "Measure orbus beside its peers, and hold the figures against the targets", bench::run),
+    ("survey", "Fly the camera example's simulated survey", survey::fly),
     ("test-armv7", "Run the tests as 32-bit ARM Linux code under qemu-user", test_armv7::run),
     ("test-firmware", "Run two Cortex-M33 cores in QEMU against Linux, and build the other boards", test_firmware::run),
     ("test-rpmsg", "Run a bridge on Linux's RPMsg drivers, in User Mode Linux", test_rpmsg::run),
+    ("test-survey", "Fly that survey, and read its MAVLink stream with pymavlink", survey::test),
 ];
 
 fn main() -> ExitCode {

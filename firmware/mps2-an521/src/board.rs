@@ -58,6 +58,8 @@ impl Irq {
     pub const MAILBOX: Self = Self(6);
     /// The second mailbox's, which is not used.
     pub const EXECUTOR: Self = Self(7);
+    /// One that no device has.
+    pub const URGENT_EXECUTOR: Self = Self(8);
     pub const UART_RECEIVED: Self = Self(32);
     pub const UART_SENT: Self = Self(33);
 

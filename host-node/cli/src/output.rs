@@ -27,7 +27,9 @@ pub fn json_line(out: &mut impl Write, value: &impl Serialize) -> io::Result<()>
 /// A peer's lines of text, with all that a terminal would obey written as escapes.
 pub fn without_controls(text: &str) -> String {
     let is_plain = |letter: char| !letter.is_control() || matches!(letter, '\n' | '\t');
-    text.chars().map(|letter| if is_plain(letter) { letter.into() } else { letter.escape_debug().to_string() }).collect()
+    text.chars()
+        .map(|letter| if is_plain(letter) { letter.into() } else { letter.escape_debug().to_string() })
+        .collect()
 }
 
 /// Writes rows in aligned columns.

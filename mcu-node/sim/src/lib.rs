@@ -33,5 +33,7 @@ pub mod motion;
 #[cfg(feature = "std")]
 mod simulation;
 
+#[cfg(all(feature = "std", unix))]
+pub use simulation::Socket;
 #[cfg(feature = "std")]
 pub use simulation::{Board, Cable, Node, Simulation, VirtualClock, Wire};

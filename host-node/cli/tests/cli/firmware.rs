@@ -169,7 +169,27 @@ fn two_cores_serve_linux_over_rpmsg_and_a_uart() {
     board.await_imu_rate(RATE_HZ);
     board.check_stream(&mut accel);
 
-    println!("5. The subscriber leaves, and the chip is turned off.");
+    println!("5. Core 1's modules are stopped, started and asked from the shell.");
+    let module = |line: &str| {
+        let said = rig.run(&format!("module {line}")).stdout.text();
+        println!("   $ orbus module {line}\n   {}", said.replace('\n', "\n   "));
+        said
+    };
+    module("imu stop");
+    board.await_imu_rate(0);
+    module("core1/imu start");
+    board.await_imu_rate(RATE_HZ);
+    assert!(module("imu status").ends_with("ICM-42688-P: on, for an interval of 5000 µs and a latency of 0 µs"));
+    module("spin start --busy 3000");
+    await_that("spin to block", || rig.array("module")[1]["present_run_us"].as_u64() > Some(100_000));
+    assert!(module("list").ends_with("and still in it"));
+    module("spin stop");
+    assert!(
+        module("spin status").contains("stopped")
+            && rig.array("module")[1]["longest_run_us"].as_u64() >= Some(3_000_000)
+    );
+
+    println!("6. The subscriber leaves, and the chip is turned off.");
     drop(accel);
     board.await_imu_rate(0);
 }

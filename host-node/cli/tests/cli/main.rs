@@ -10,6 +10,7 @@ mod imu;
 mod input;
 mod listen;
 mod messages;
+mod modules;
 mod msg;
 mod nodes;
 mod overload;

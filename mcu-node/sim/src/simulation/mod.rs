@@ -4,11 +4,15 @@ mod cable;
 mod clock;
 mod node;
 mod pipe;
+#[cfg(unix)]
+mod socket;
 mod wire;
 
 pub use cable::Cable;
 pub use clock::VirtualClock;
 pub use node::{Board, Node};
+#[cfg(unix)]
+pub use socket::Socket;
 pub use wire::Wire;
 
 use clock::{Timeline, micros};

@@ -105,6 +105,12 @@ impl Pipe {
         self.arrived.truncate(RECEIVE_BUFFER);
     }
 
+    #[cfg(unix)]
+    pub fn take_arrived(&mut self) -> Vec<u8> {
+        self.collect();
+        std::mem::take(&mut self.arrived).into()
+    }
+
     fn poll_read(&mut self, buffer: &mut [u8], waker: &Waker) -> Poll<usize> {
         self.collect();
         let len = buffer.len().min(self.arrived.len());

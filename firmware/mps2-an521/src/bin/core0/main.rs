@@ -15,7 +15,7 @@ static DOORBELL: Doorbell = Doorbell::new();
 
 #[entry]
 fn main() -> ! {
-    let spawner = runtime::start(0);
+    let spawner = runtime::start(0).usual;
     // The emulated chip has no serial number.
     let bus = BUS.start("core0", b"mps2-an521 core 0", &EmbassyClock).unwrap();
     health::start(&bus, Timer::FIRST).unwrap();

@@ -2,6 +2,8 @@
 #![no_std]
 #![no_main]
 
+mod spin;
+
 use cortex_m_rt::{entry, exception};
 use embassy_time::Delay;
 use embedded_alloc::LlffHeap;
@@ -9,16 +11,19 @@ use mps2_an521::board::{self, Irq, Mailbox, Timer, shared_ram};
 use mps2_an521::messages::{LEDS, Leds, STATUS, Status};
 use mps2_an521::{health, runtime};
 use orbus_mcu::icm42688::Icm42688;
-use orbus_mcu::rpmsg::{Doorbell, Remote, Setup, run_rpmsg_link};
-use orbus_mcu::{Bus, EmbassyClock, StaticBus, run_sensor};
+use orbus_mcu::module::{Modules, Queue, Setup};
+use orbus_mcu::rpmsg::{self, Doorbell, Remote, run_rpmsg_link};
+use orbus_mcu::{Bus, EmbassyClock, SensorModule, StaticBus};
 use orbus_sim::icm42688::Icm42688Model;
 use orbus_sim::motion::Wobble;
 
 /// Far from core 0's, so that a time which a link failed to convert would show. Its microseconds pass 2^32 a second later.
 const CLOCK_START_SECONDS: u64 = 4294;
+const USUAL: Queue = Queue::new("usual", 0);
 
 static BUS: StaticBus<{ 48 << 10 }> = StaticBus::new();
 static DOORBELL: Doorbell = Doorbell::new();
+static MODULES: Modules<2> = Modules::new();
 
 /// Only the chip's model allocates.
 #[global_allocator]
@@ -30,19 +35,33 @@ fn main() -> ! {
     unsafe {
         embedded_alloc::init!(HEAP, 8 << 10);
     }
-    let spawner = runtime::start(CLOCK_START_SECONDS);
+    let queues = runtime::start(CLOCK_START_SECONDS);
     let bus = BUS.start("core1", b"mps2-an521 core 1", &EmbassyClock).unwrap();
     let chip = Icm42688Model::new(&EmbassyClock, Wobble::default());
     health::start(&bus, Timer::SECOND).unwrap();
-    spawner.spawn(imu(bus, chip.clone()).unwrap());
-    spawner.spawn(obey(bus, chip).unwrap());
-    spawner.spawn(link_to_core0(bus).unwrap());
+    queues.usual.spawn(imu(bus, chip.clone()).unwrap());
+    queues.usual.spawn(spinner(bus).unwrap());
+    queues.usual.spawn(obey(bus, chip).unwrap());
+    // Up here, they still answer while a module blocks its queue.
+    queues.urgent.spawn(link_to_core0(bus).unwrap());
+    queues.urgent.spawn(serve_shells(bus).unwrap());
     runtime::sleep()
 }
 
 #[embassy_executor::task]
 async fn imu(bus: Bus, chip: Icm42688Model) {
-    run_sensor(&bus, &mut Icm42688::new(chip.spi(), chip.interrupt_pin(), Delay)).await.unwrap();
+    let module = MODULES.add(&bus, Setup::<SensorModule<_>>::new("imu").on(USUAL).started("")).unwrap();
+    module.run(Icm42688::new(chip.spi(), chip.interrupt_pin(), Delay)).await;
+}
+
+#[embassy_executor::task]
+async fn spinner(bus: Bus) {
+    MODULES.add(&bus, Setup::<spin::Spin>::new("spin").on(USUAL)).unwrap().run(()).await;
+}
+
+#[embassy_executor::task]
+async fn serve_shells(bus: Bus) {
+    MODULES.serve(&bus).await.unwrap();
 }
 
 #[embassy_executor::task]
@@ -60,7 +79,7 @@ async fn obey(bus: Bus, chip: Icm42688Model) {
 #[embassy_executor::task]
 async fn link_to_core0(bus: Bus) {
     let shared = shared_ram();
-    let remote = Remote::new(Setup::Table(shared), shared, shared, |_| Mailbox::CORE0.raise());
+    let remote = Remote::new(rpmsg::Setup::Table(shared), shared, shared, |_| Mailbox::CORE0.raise());
     Irq::MAILBOX.enable();
     run_rpmsg_link(&bus, remote, &DOORBELL).await.unwrap();
 }
