@@ -85,23 +85,17 @@ impl<'a, P: Platform> Context<'a, P> {
         if let Some(job) = self.starter.take() {
             self.finish(job, Ok(()));
         }
-        let (mut wake, mut outcome) = (pin!(wake), None);
-        poll_fn(|task| {
-            if outcome.is_none() {
-                outcome = match self.slot.is_called.load(Relaxed) && self.attend(module) {
-                    true => Some(None),
-                    false => Some(Some(core::task::ready!(wake.as_mut().poll(task)))),
-                };
-            }
-            if self.has_run.replace(true) {
-                task.waker().wake_by_ref();
-                return Poll::Pending;
-            }
-            let outcome = outcome.take().flatten();
-            self.slot.runs.store(self.slot.runs.load(Relaxed).wrapping_add(outcome.is_some().into()), Relaxed);
-            Poll::Ready(outcome)
+        let mut wake = pin!(wake);
+        let outcome = poll_fn(|task| match self.slot.is_called.load(Relaxed) && self.attend(module) {
+            true => Poll::Ready(None),
+            false => wake.as_mut().poll(task).map(Some),
         })
-        .await
+        .await;
+        while self.has_run.replace(true) {
+            embassy_futures::yield_now().await;
+        }
+        self.slot.runs.store(self.slot.runs.load(Relaxed).wrapping_add(outcome.is_some().into()), Relaxed);
+        outcome
     }
 
     /// Does the command that waits, if any. True if the module is to stop.

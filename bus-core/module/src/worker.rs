@@ -77,7 +77,7 @@ impl<P: Platform, M: Module<P>> Worker<'_, P, M> {
                 known_waker = Some(task.waker().clone());
                 context.slot.with(|entry| entry.waker.clone_from(&known_waker));
             }
-            context.turn(&task.waker().clone(), || lives.as_mut().poll(task))
+            context.turn(task.waker(), || lives.as_mut().poll(task))
         })
         .await
     }

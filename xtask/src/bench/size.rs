@@ -21,6 +21,7 @@ pub fn measure() -> Result<Vec<(String, f64)>> {
     let mut figures = vec![
         ("flash.bus".into(), bus - empty),
         ("flash.link".into(), flash("link")? - empty),
+        ("flash.module".into(), flash("module")? - flash("link")?),
         ("flash.topic".into(), per_topic("topics")?),
         ("flash.topic.published".into(), per_topic("published")?),
         ("flash.topic.subscribed".into(), per_topic("subscribed")?),

@@ -1,0 +1,8 @@
+//! Times modules on Linux beside plain tokio tasks.
+
+use crate::shell::{Result, Run, cargo};
+
+pub fn measure() -> Result<Vec<(String, f64)>> {
+    let mut bench = cargo(&["bench", "--locked", "--package=orbus-host", "--features=module", "--bench=modules"]);
+    super::parse_figures(&bench.read()?)
+}
