@@ -23,9 +23,20 @@ impl Bus {
     /// A named bus is private to the user. To share one with a group, make its folder with
     /// `install -d -m 2770 -g GROUP FOLDER`.
     ///
-    /// A new bus's node has the name in `ORBUS_NODE`, or else the host's.
+    /// The name `system` is the machine's shared bus, in `/run/orbus`. A new bus's node has the name in `ORBUS_NODE`,
+    /// or else the host's. With `ORBUS_EXISTING=1` this is [`Bus::open_existing`].
     pub fn open_at(name_or_folder: impl AsRef<OsStr>) -> Result<Self, Error> {
-        Linux::open(Folder::open(name_or_folder.as_ref())?).map(|platform| Self(orbus_core::Bus::new(platform)))
+        let must_exist = std::env::var_os("ORBUS_EXISTING").is_some_and(|value| !value.is_empty() && value != "0");
+        Self::in_folder(Folder::open(name_or_folder.as_ref(), must_exist)?)
+    }
+
+    /// Opens a bus that another program has made, or fails. On a bus of its own, a program would wait for ever.
+    pub fn open_existing(name_or_folder: impl AsRef<OsStr>) -> Result<Self, Error> {
+        Self::in_folder(Folder::open(name_or_folder.as_ref(), true)?)
+    }
+
+    fn in_folder(folder: Folder) -> Result<Self, Error> {
+        Linux::open(folder).map(|platform| Self(orbus_core::Bus::new(platform)))
     }
 
     /// The folder that [`Bus::open_at`] would use.

@@ -4,13 +4,14 @@
 //! whatever container it ran. Its *token* names it in seats and locks, and is valid while its slot holds it.
 
 use crate::folder::{Folder, failure};
+use crate::layout::{self, MAGIC};
 use crate::leases::Leases;
 use crate::lifeline::{Lifeline, Process};
 use crate::mapping::Mapping;
 use crate::waiters::{BUCKETS, Buckets};
 use crate::{Error, MAX_NODE_NAME, NodeName};
 use orbus_core::link::{hash_name, is_node_name, truncated};
-use orbus_core::platform::{AtomicWord, Node, Seat};
+use orbus_core::platform::{Node, Seat};
 use rustix::io::Errno;
 use rustix::rand::{GetRandomFlags, getrandom};
 use rustix::thread::futex;
@@ -21,8 +22,6 @@ use std::sync::atomic::{AtomicU8, AtomicU32};
 pub const MAX_CLIENTS: usize = 1024;
 const NAME_LOCKS: usize = 1024;
 
-/// "orb", and the version of the layout of all files. The last byte also tells word sizes apart.
-pub const MAGIC: u32 = u32::from_le_bytes([b'o', b'r', b'b', 3 + 16 * size_of::<AtomicWord>() as u8]);
 const NODE_VARIABLE: &str = "ORBUS_NODE";
 const FILE: &str = ".control";
 const DRAFT: &str = ".control-";
@@ -136,9 +135,11 @@ impl Control {
     pub fn open(folder: &Folder) -> Result<Self, Error> {
         let given = given_name(folder)?;
         if folder.open_file(FILE)?.is_none() {
+            folder.check_may_create()?;
             create(folder, given.as_deref())?;
         }
         let open = || folder.open_file(FILE)?.ok_or_else(|| folder.failure(Errno::NOENT, FILE));
+        layout::check(open()?).map_err(|other| failure(other, &folder.path().join(FILE)))?;
         let mapping = Mapping::<ControlFile>::new(open()?).map_err(|errno| folder.failure(errno, FILE))?;
         let mapping =
             mapping.filter(|mapping| mapping.head().magic.load(SeqCst) == MAGIC).ok_or_else(|| folder.foreign(FILE))?;

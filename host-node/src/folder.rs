@@ -13,6 +13,9 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 const SHARE: &str = "to share a bus, make its folder with `install -d -m 2770 -g GROUP FOLDER` and join that group";
+/// The name of the bus that a machine's users share. The system makes its folder.
+const SYSTEM_NAME: &str = "system";
+const SYSTEM_FOLDER: &str = "/run/orbus";
 
 /// An error of the system. It ends with the path, so that a long one does not push out the remedy.
 pub fn failure(what: impl Display, path: &Path) -> Error {
@@ -55,12 +58,18 @@ pub struct Folder {
     fd: OwnedFd,
     owner: Uid,
     is_shared: bool,
+    must_exist: bool,
+}
+
+fn absence(path: &Path) -> Error {
+    failure("there is no bus here, and this program must not make one (is it mounted, and its bridge started?)", path)
 }
 
 impl Folder {
     pub fn locate(name_or_path: &OsStr) -> Result<PathBuf, Error> {
         match name_or_path.to_str() {
             _ if name_or_path.as_bytes().contains(&b'/') => Ok(name_or_path.into()),
+            Some(SYSTEM_NAME) => Ok(SYSTEM_FOLDER.into()),
             Some(name) if is_node_name(name) => Ok(format!("/dev/shm/orbus-{}-{name}", geteuid().as_raw()).into()),
             _ => Err(failure(
                 "a bus is named by up to 24 letters, digits, `_` and `-`, or by a folder with a slash, not",
@@ -69,16 +78,20 @@ impl Folder {
         }
     }
 
-    pub fn open(name_or_path: &OsStr) -> Result<Self, Error> {
-        let path = Self::locate(name_or_path)?;
-        let is_named = path != name_or_path;
+    pub fn open(name_or_path: &OsStr, must_exist: bool) -> Result<Self, Error> {
+        let (path, is_system) = (Self::locate(name_or_path)?, name_or_path == SYSTEM_NAME);
+        let is_named = path != name_or_path && !is_system;
         let fail = |errno| os_failure(errno, &path);
-        let created = std::fs::DirBuilder::new().recursive(true).mode(0o700).create(&path);
+        let create = || std::fs::DirBuilder::new().recursive(true).mode(0o700).create(&path);
+        // A system bus that root had made by accident would be closed to everyone else.
+        let created = (!must_exist && !is_system).then(create);
         // Anyone can plant a link in /dev/shm, so a named bus must be a real folder of the user's own.
         let flags = OFlags::DIRECTORY | OFlags::CLOEXEC | if is_named { OFlags::NOFOLLOW } else { OFlags::empty() };
         let fd = fs::open(&path, flags, Mode::empty()).map_err(|errno| match created {
-            Err(error) if errno == Errno::NOENT => fail(Errno::from_io_error(&error).unwrap_or(errno)),
-            _ => fail(errno),
+            _ if errno != Errno::NOENT => fail(errno),
+            Some(created) => fail(created.err().as_ref().and_then(Errno::from_io_error).unwrap_or(errno)),
+            None if is_system => failure("the system bus is not set up, or not mounted in this container", &path),
+            None => absence(&path),
         })?;
         let stat = fs::fstat(&fd).map_err(fail)?;
         let (mode, owner) = (Mode::from_raw_mode(stat.st_mode), Uid::from_raw(stat.st_uid));
@@ -89,7 +102,12 @@ impl Folder {
         if owner != geteuid() && (is_named || !(is_shared || geteuid().is_root())) {
             return Err(failure(format_args!("the bus belongs to user {} ({SHARE})", owner.as_raw()), &path));
         }
-        Ok(Self { path, fd, owner, is_shared })
+        Ok(Self { path, fd, owner, is_shared, must_exist })
+    }
+
+    /// An empty folder is no bus: a container's engine makes one where the source of a mount is missing.
+    pub fn check_may_create(&self) -> Result<(), Error> {
+        if self.must_exist { Err(absence(&self.path)) } else { Ok(()) }
     }
 
     pub fn path(&self) -> &Path {
@@ -108,10 +126,9 @@ impl Folder {
         }
     }
 
-    /// The error for a file that this version did not write.
+    /// The error for a file that orbus did not leave so.
     pub fn foreign(&self, file: &str) -> Error {
-        let what = "the bus is damaged, or another version of orbus made it (stop its programs and remove its folder)";
-        failure(what, &self.path.join(file))
+        failure("the bus is damaged (stop its programs and remove its folder)", &self.path.join(file))
     }
 
     pub fn open_file(&self, file: &str) -> Result<Option<OwnedFd>, Error> {

@@ -19,6 +19,7 @@ mod directory;
 mod event_loop;
 mod folder;
 mod keeper;
+mod layout;
 mod leases;
 mod lifeline;
 #[cfg(feature = "link")]

@@ -1,8 +1,9 @@
 //! One topic instance as a file in shared memory.
 
 use crate::Error;
-use crate::control::{Control, MAGIC};
+use crate::control::Control;
 use crate::folder::Folder;
+use crate::layout::MAGIC;
 use crate::mapping::Mapping;
 use orbus_core::link::hash_name;
 use orbus_core::platform::{AtomicWord, Block, FaultRecord, Header, Mailbox, Seat, Shape, Word, WriterLock, writer};

@@ -108,6 +108,30 @@ fn a_damaged_control_file_is_named_with_the_remedy() {
 }
 
 #[test]
+fn a_bus_of_another_version_or_word_size_is_named_as_that_whatever_its_size() {
+    let (own, other) = if cfg!(target_pointer_width = "64") { (0x80, 0x40) } else { (0x40, 0x80) };
+    for (mark, cause) in [(own | 2, "version 2 of the layout, and this program version 1"), (other | 1, "-bit")] {
+        let rig = Rig::new();
+        drop(rig.open());
+        let file = rig.folder().join(".control");
+        fs::write(&file, [b'o', b'r', b'b', mark]).unwrap();
+        assert_explains(Bus::open_at(rig.folder()), &file, cause);
+    }
+}
+
+#[test]
+fn a_program_that_insists_on_an_existing_bus_makes_none() {
+    let rig = Rig::new();
+    assert_explains(Bus::open_existing(rig.folder()), &rig.folder(), "there is no bus here");
+    assert!(!rig.folder().exists());
+    fs::create_dir(rig.folder()).unwrap();
+    assert_explains(Bus::open_existing(rig.folder()), &rig.folder(), "there is no bus here");
+    assert!(rig.files().is_empty());
+    drop(rig.open());
+    assert_works(&Bus::open_existing(rig.folder()).unwrap());
+}
+
+#[test]
 fn a_damaged_topic_is_named_with_the_remedy_and_the_others_work() {
     for damage in DAMAGE {
         let rig = Rig::new();
