@@ -78,7 +78,10 @@ fn long_replies_come_in_pages_and_one_past_the_limit_says_so() {
         assert_eq!(rig.ok(&format!("probe repeat € {times}")), "€".repeat(times));
     }
     let cut = rig.ok("probe repeat € 683");
-    assert!(cut.len() > 2040 && cut.ends_with("€…\n(cut off: raise REPLY in `Modules<N, REPLY>`)\n"), "{cut}");
+    assert!(
+        cut.len() > 2040 && cut.ends_with("€…\n(cut off at the REPLY bytes of its `Modules<N, REPLY>`)\n"),
+        "{cut}"
+    );
 }
 
 #[test]

@@ -16,7 +16,7 @@ impl<'a> Arguments<'a> {
     pub fn new(words: impl IntoIterator<Item = &'a str>) -> Result<Self, Failure> {
         let mut all = heapless::Vec::new();
         let fit = words.into_iter().all(|word| all.push(Some(word)).is_ok());
-        fit.then_some(Self(all)).ok_or_else(|| Failure::new("a command has at most 32 words (MAX_WORDS)"))
+        fit.then_some(Self(all)).ok_or_else(|| Failure::new("a command has at most 32 arguments (MAX_WORDS)"))
     }
 
     /// Takes a flag such as `--fast`, and says whether it was there.

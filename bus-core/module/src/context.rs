@@ -13,7 +13,7 @@ use core::sync::atomic::Ordering::Relaxed;
 use core::task::{Poll, Waker};
 use orbus_core::{Bus, Handle, Payload};
 
-const CUT_MARK: &str = "…\n(cut off: raise REPLY in `Modules<N, REPLY>`)\n";
+const CUT_MARK: &str = "…\n(cut off at the REPLY bytes of its `Modules<N, REPLY>`)\n";
 
 /// A module's way to its bus, its timers and its operator.
 pub struct Context<'a, P: Platform> {
@@ -28,6 +28,8 @@ pub struct Context<'a, P: Platform> {
     /// Whether the module has had a run in this turn of its task.
     has_run: Cell<bool>,
     pub(crate) is_commanded: Cell<bool>,
+    /// Whether a wait has told the module to stop.
+    pub(crate) has_been_told: Cell<bool>,
     /// The job of the `start` that has no reply yet.
     pub(crate) starter: Cell<Option<u32>>,
 }
@@ -67,8 +69,19 @@ impl Write for Reply<'_> {
 
 impl<'a, P: Platform> Context<'a, P> {
     pub(crate) fn new(bus: Bus<P>, registry: Registry<'a>, (place, slot): (usize, &'a Slot), timer: Handle<P>) -> Self {
-        let (has_run, is_commanded, starter) = Default::default();
-        Self { bus, registry, place, slot, timer, alarm: u64::MAX.into(), has_run, is_commanded, starter }
+        let (has_run, is_commanded, has_been_told, starter) = Default::default();
+        Self {
+            bus,
+            registry,
+            place,
+            slot,
+            timer,
+            alarm: u64::MAX.into(),
+            has_run,
+            is_commanded,
+            has_been_told,
+            starter,
+        }
     }
 
     /// The bus.
@@ -91,6 +104,10 @@ impl<'a, P: Platform> Context<'a, P> {
             false => wake.as_mut().poll(task).map(Some),
         })
         .await;
+        // After a block of more than its time to stop, a yield here would have it cut off just as it lets go.
+        if outcome.is_none() && !self.has_been_told.replace(true) {
+            return None;
+        }
         while self.has_run.replace(true) {
             embassy_futures::yield_now().await;
         }

@@ -23,7 +23,7 @@ pub trait Module<P: Platform>: Sized {
     /// Works until [`Context::wait`] gives `None`. Its handles are dropped as it returns, which ends its demand.
     async fn run(&mut self, context: &Context<'_, P>, devices: &mut Self::Devices) -> Result<(), Failure>;
 
-    /// Leaves the devices in a safe state. It follows every run, also one that has failed or was cut off.
+    /// Leaves the devices in a safe state. It follows every run that has not panicked, also one that was cut off.
     async fn stop(&mut self, _devices: &mut Self::Devices) -> Result<(), Failure> {
         Ok(())
     }
@@ -65,21 +65,27 @@ pub struct Setup<M> {
 #[derive(Clone, Copy)]
 pub(crate) struct Plan {
     pub name: &'static str,
-    pub queue: Queue,
+    pub queue: Option<Queue>,
     pub first_start: Option<&'static str>,
     pub on_failure: Option<fn(&str, &Failure)>,
+}
+
+impl Plan {
+    pub fn queue(&self) -> Queue {
+        self.queue.unwrap_or(Queue::new(self.name, 0))
+    }
 }
 
 impl<M> Setup<M> {
     /// A module that waits for `start`, on a queue of its own with the same name and priority 0.
     pub const fn new(name: &'static str) -> Self {
-        let plan = Plan { name, queue: Queue::new(name, 0), first_start: None, on_failure: None };
+        let plan = Plan { name, queue: None, first_start: None, on_failure: None };
         Self { plan, module: PhantomData }
     }
 
     /// Puts it on a queue. In firmware this only describes the executor that its task is spawned on.
     pub const fn on(mut self, queue: Queue) -> Self {
-        self.plan.queue = queue;
+        self.plan.queue = Some(queue);
         self
     }
 
@@ -100,8 +106,8 @@ impl<M> Setup<M> {
         self.plan.name
     }
 
-    /// Its queue.
-    pub const fn queue(&self) -> Queue {
+    /// Its queue, unless it has one of its own.
+    pub const fn queue(&self) -> Option<Queue> {
         self.plan.queue
     }
 

@@ -180,8 +180,8 @@ impl Slot {
         };
         Some(Summary {
             name: plan.name.try_into().ok()?,
-            queue: plan.queue.name.try_into().ok()?,
-            priority: plan.queue.priority,
+            queue: plan.queue().name.try_into().ok()?,
+            priority: plan.queue().priority,
             state,
             runs: self.runs.load(Relaxed),
             longest_run: self.longest_run.load(Relaxed),

@@ -122,7 +122,7 @@ impl Server<'_> {
     fn page(&self, at: Bookmark, now: u64) -> Payload {
         let page = self.registry.with_job(|held, reply| {
             let job = held.as_mut().filter(|job| job.number == at.job);
-            let job = job.ok_or("its reply was dropped, as this shell was silent for 3 s")?;
+            let job = job.ok_or("the command may have run, but its program has restarted or this shell has stalled")?;
             job.heard_at = now;
             let page = page_of(job, reply, at, now);
             if !page.as_ref().is_ok_and(|(progress, _)| *progress == Progress::More) {
@@ -141,7 +141,7 @@ fn page_of(job: &Job, reply: &StringView, at: Bookmark, now: u64) -> Result<(Pro
             return Err("it has not taken the command within 1 s: it or its queue is blocked");
         }
         Phase::Taken if u128::from(age) >= STOP_TIME.as_micros() => {
-            return Err("it has taken the command, but has not come to `Context::wait` within 5 s");
+            return Err("it has been at the command for 5 s without coming to `Context::wait`, and goes on");
         }
         Phase::Posted(_) | Phase::Taken => ("", Progress::More),
         Phase::Done => (reply.as_str(), Progress::Done),

@@ -40,9 +40,9 @@ fn enrol<'a, P: Platform>(
     plan: Plan,
     usage: &'static str,
 ) -> Result<Enrolled<'a, P>, Failure> {
-    let Plan { name, queue, .. } = plan;
+    let (name, queue) = (plan.name, plan.queue());
     if let Some(bad) = [name, queue.name].into_iter().find(|name| !is_node_name(name) || *name == "list") {
-        let rule = "use up to 24 letters, digits, `_` and `-`, other than `list`";
+        let rule = "use up to 24 letters, digits, `_` and inner `-`, other than `list`";
         return Err(Failure::new(format_args!("`{bad}` is no name for a module or a queue: {rule}")));
     }
     let taken = || Failure::new(format_args!("this node has a module `{name}` already"));
@@ -127,6 +127,7 @@ impl<P: Platform, M: Module<P>> Worker<'_, P, M> {
     async fn run_once(&self, module: &mut M, devices: &mut M::Devices) -> Result<(), Failure> {
         let context = &self.context;
         context.is_commanded.set(false);
+        context.has_been_told.set(false);
         context.slot.runs.store(0, Relaxed);
         context.slot.longest_run.store(0, Relaxed);
         let ran = context.limit(module.run(context, devices)).await;

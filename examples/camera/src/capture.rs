@@ -1,7 +1,7 @@
 //! The module that reports when the camera has really exposed.
 
 use crate::utc::Utc;
-use crate::{CameraTrigger, RealTimeClock, TRIGGERS, VEHICLE_COMMAND, fault};
+use crate::{CameraTrigger, RealTimeClock, TRIGGERS, fault};
 use core::fmt::{self, Write};
 use core::marker::PhantomData;
 use core::time::Duration;
@@ -33,6 +33,7 @@ async fn level(pin: &mut impl Wait, is_high: bool) -> Result<(), Failure> {
 impl<P: Platform, I: Wait> Module<P> for Capture<I> {
     const USAGE: &'static str = "\
 Publishes camera_trigger with feedback = true for each pulse on the hot shoe.
+Its sequence begins again at 0 when that of the shots does.
 
 start
   --rising   A pulse goes high. By default it goes low, as a flash contact shorts to ground.
@@ -47,7 +48,7 @@ start
 
     async fn run(&mut self, context: &Context<'_, P>, shoe: &mut HotShoe<I>) -> Result<(), Failure> {
         let (bus, active, rest) = (context.bus(), self.is_active_high, self.rest);
-        let (mut triggers, mut commands) = (bus.advertise(TRIGGERS)?, bus.subscribe(VEHICLE_COMMAND)?);
+        let (mut triggers, mut shots) = (bus.advertise(TRIGGERS)?, bus.subscribe(TRIGGERS)?);
         let mut utc = Utc::new(bus, shoe.clock)?;
         loop {
             let edge = async {
@@ -57,14 +58,14 @@ start
                 }
                 level(&mut shoe.pin, active).await.map(|()| bus.now())
             };
-            // Commands do not end the wait, as a pulse could pass while it is set up again.
+            // Shots do not end the wait, as a pulse could pass while it is set up again.
             let mut is_reset = false;
-            let follow_commands = async {
+            let follow_shots = async {
                 loop {
-                    is_reset |= commands.recv_async().await.is_ok_and(|command| command.resets_sequence());
+                    is_reset |= shots.recv_async().await.is_ok_and(|shot| !shot.feedback && shot.seq == 0);
                 }
             };
-            let Some(Either::First(timestamp)) = context.wait(self, select(edge, follow_commands)).await else {
+            let Some(Either::First(timestamp)) = context.wait(self, select(edge, follow_shots)).await else {
                 return Ok(());
             };
             let (timestamp, seq) = (timestamp?, if is_reset { 0 } else { self.seq });

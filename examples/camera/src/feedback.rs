@@ -23,9 +23,16 @@ pub struct Feedback {
     tagged: u64,
     unplaced: u64,
     missed: u64,
+    last_seq: Option<u32>,
 }
 
 impl Feedback {
+    /// The bus does not count what a board publishes while its link is down, but the sequence shows it.
+    fn count_gap_before(&mut self, seq: u32) {
+        let Some(last) = self.last_seq.replace(seq) else { return };
+        self.missed += u64::from(if seq > last { seq - last - 1 } else { seq });
+    }
+
     fn next_geotag(&mut self, now: u64) -> Option<CameraCapture> {
         loop {
             let &(CameraTrigger { timestamp, timestamp_utc, seq, feedback }, until) = self.waiting.front()?;
@@ -77,7 +84,7 @@ start
                 Some(Either4::Third(trigger)) => {
                     let wanted = Some(trigger?).filter(|trigger| trigger.feedback == self.uses_hot_shoe);
                     self.waiting.extend(wanted.map(|trigger| (trigger, now + PATIENCE)));
-                    self.missed = triggers.missed();
+                    wanted.into_iter().for_each(|trigger| self.count_gap_before(trigger.seq));
                 }
                 Some(Either4::Fourth(())) | None => {}
             }
@@ -91,6 +98,6 @@ start
     fn status(&self, reply: &mut dyn Write) -> fmt::Result {
         let Self { tagged, unplaced, missed, .. } = self;
         writeln!(reply, "geotags: {tagged}\nshots without a position or an attitude: {unplaced}")?;
-        writeln!(reply, "samples of camera_trigger missed: {missed}")
+        writeln!(reply, "shots that never arrived: {missed}")
     }
 }

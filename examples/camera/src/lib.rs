@@ -29,10 +29,3 @@ pub const TRIGGERS: Topic<CameraTrigger> = CAMERA_TRIGGER.depth(64);
 fn fault(what: &str, error: impl core::fmt::Debug) -> Failure {
     Failure::new(format_args!("{what} has failed: {error:?}"))
 }
-
-impl VehicleCommand {
-    /// Whether it has the sequence begin again at 0.
-    fn resets_sequence(&self) -> bool {
-        self.command == Self::DO_TRIGGER_CONTROL && self.param2 == 1.0
-    }
-}

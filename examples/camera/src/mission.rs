@@ -125,9 +125,11 @@ start
                 aircraft.fly_to(ends[1], speed).await?;
                 aircraft.shoot_every(0.0).await
             };
-            if context.wait(self, fly).await.transpose()?.is_none() {
-                // An aborted survey must not leave the camera firing.
-                return aircraft.shoot_every(0.0).await;
+            let flown = context.wait(self, fly).await;
+            if flown != Some(Ok(())) {
+                // A survey that is stopped or has failed must not leave the camera firing.
+                let paused = aircraft.shoot_every(0.0).await;
+                return flown.unwrap_or(paused);
             }
         }
         Ok(())

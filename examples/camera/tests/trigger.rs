@@ -38,7 +38,8 @@ impl Rig {
             (&*Box::leak(Box::new(Modules::<2>::new())), &*Box::leak(Box::new(Calendar(board.clock()))));
         let trigger = modules.add(&bus, Setup::<Trigger<_, _>>::new("trigger").started(arguments)).unwrap();
         let capture = modules.add(&bus, Setup::<Capture<_>>::new("capture").started("")).unwrap();
-        let camera = Camera { shutter: wire(shutter.clone()), power_button: Some(button.clone()), clock };
+        let camera =
+            Camera { shutter: wire(shutter.clone()), power_button: Some(button.clone()), clock, last_shot: None };
         let shoe = HotShoe { pin: hot_shoe.clone(), clock };
         board.spawn(async { _ = trigger.run(camera).await });
         board.spawn(async { _ = capture.run(shoe).await });
@@ -260,9 +261,62 @@ fn each_pulse_of_a_bouncing_hot_shoe_is_one_sample() {
     {
         rig.until(time).hot_shoe.set(is_high);
     }
-    rig.until(200).send(Command::DO_TRIGGER_CONTROL, &[-1.0, 1.0, -1.0]);
-    rig.until(300).hot_shoe.set(false);
-    let samples =
-        Vec::from_iter(rig.until(400).samples().iter().map(|sample| (sample.timestamp, sample.seq, sample.feedback)));
-    assert_eq!(samples, [(100_000, 0, true), (160_000, 1, true), (300_000, 0, true)]);
+    assert!(
+        rig.until(200)
+            .samples()
+            .iter()
+            .map(|sample| (sample.timestamp, sample.seq, sample.feedback))
+            .eq([(100_000, 0, true), (160_000, 1, true)])
+    );
+}
+
+#[test]
+fn a_reset_during_the_shutters_lag_leaves_both_sequences_in_step() {
+    let mut rig = Rig::new("--always --interval 100");
+    for shot_at in [1, 101, 201, 301] {
+        if shot_at == 101 {
+            rig.until(110).send(Command::DO_TRIGGER_CONTROL, &[-1.0, 1.0, -1.0]);
+        }
+        rig.until(shot_at + 30).hot_shoe.set(false);
+        rig.until(shot_at + 32).hot_shoe.set(true);
+    }
+    assert_eq!(Vec::from_iter(rig.samples().iter().map(|sample| sample.seq)), [0, 0, 1, 1, 0, 0, 1, 1]);
+}
+
+#[test]
+fn a_single_shot_just_before_one_of_the_series_has_its_whole_pulse() {
+    let mut rig = Rig::new("--always --interval 1000 --min-interval 100");
+    rig.until(999).one_shot(false);
+    assert_eq!(edges(&rig.until(2010).shutter), [1, 41, 999, 1039, 1099, 1139, 2001]);
+}
+
+#[test]
+fn neither_a_command_nor_a_restart_shortens_the_minimum_interval() {
+    let mut rig = Rig::new("--min-interval 1000");
+    rig.until(100).one_shot(false);
+    rig.until(200).shell(&["stop"]).unwrap();
+    rig.shell(&["start", "--min-interval", "1000"]).unwrap();
+    rig.send(Command::OBLIQUE_SURVEY, &[1.0, 0.0, 10.0, 2.0]);
+    rig.fly_until(2500);
+    assert_eq!(rig.shots(), [(100, 0), (1100, 0), (2100, 1)]);
+}
+
+#[test]
+fn a_shot_now_is_the_new_origin_and_never_keeps_the_series_from_stopping() {
+    let mut rig = Rig::new("--mode distance --always --min-interval 100");
+    rig.fly_until(210);
+    rig.send(Command::DO_SET_CAM_TRIGG_DIST, &[25.0, 0.0, 1.0]);
+    rig.fly_until(500);
+    assert_eq!([rig.one_shot(false), rig.send(Command::DO_SET_CAM_TRIGG_DIST, &[0.0, 0.0, 1.0])], [Ack::ACCEPTED; 2]);
+    rig.fly_until(2000);
+    assert_eq!(rig.shots(), [(10, 0), (210, 1), (470, 2), (570, 3)]);
+}
+
+#[test]
+fn an_old_position_fires_nothing() {
+    let mut rig = Rig::new("");
+    rig.fly_until(100);
+    rig.until(1000).send(Command::DO_SET_CAM_TRIGG_DIST, &[25.0]);
+    rig.fly_until(1200);
+    assert_eq!(rig.shots(), [(1010, 0)]);
 }

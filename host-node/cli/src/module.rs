@@ -13,6 +13,8 @@ use std::time::{Duration, Instant};
 use tokio::task::JoinSet;
 
 const LOOK_EVERY: Duration = Duration::from_millis(20);
+/// How much longer than the node that has a module the others may take to say that they have it too.
+const GRACE: Duration = Duration::from_secs(1);
 /// A run that has lasted this many microseconds is worth showing.
 const LONG_RUN: u64 = 100_000;
 
@@ -39,7 +41,7 @@ pub struct Args {
 }
 
 /// A process or a firmware that has modules.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 struct Program {
     node: String,
     topic: String,
@@ -78,23 +80,32 @@ struct Census {
 }
 
 impl Census {
-    /// Asks all at once, so that programs which do not answer cost one timeout.
-    async fn of(bus: &Bus, node: Option<&str>, timeout: Duration) -> Result<Self> {
-        let programs = Program::all_on(bus)?.into_iter();
-        let ask = |program: Program| {
-            let bus = bus.clone();
+    /// Asks all at once, so that programs which do not answer cost one timeout, or less once `sought` is found.
+    async fn of(bus: &Bus, (node, sought): (Option<&str>, Option<&str>), timeout: Duration) -> Result<Self> {
+        let mut silent = Program::all_on(bus)?;
+        silent.retain(|program| node.is_none_or(|node| node == program.node));
+        let ask = |program: &Program| {
+            let (bus, program) = (bus.clone(), program.clone());
             async move { (program.modules(&bus, timeout).await, program) }
         };
-        let asking: JoinSet<_> =
-            programs.filter(|program| node.is_none_or(|node| node == program.node)).map(ask).collect();
-        let mut census = Self::default();
-        for (modules, program) in asking.join_all().await {
+        let (mut asking, mut census) = (JoinSet::from_iter(silent.iter().map(ask)), Self::default());
+        let (mut patience, here) = (Duration::MAX, bus.node_name()?);
+        while let Ok(Some(answer)) = tokio::time::timeout(patience, asking.join_next()).await {
+            let (modules, program) = answer?;
             match modules {
                 Ok(modules) => census.modules.extend(modules.into_iter().map(|module| (program.clone(), module))),
-                Err(ShellError::Silent) => census.gaps.push(format!("a program on `{}` does not answer", program.node)),
+                Err(ShellError::Silent) => continue,
                 Err(error) => census.gaps.push(format!("a program on `{}` is left out: {error}", program.node)),
             }
+            silent.retain(|other| *other != program);
+            // This bus has a name only once, so its other programs cannot make it ambiguous.
+            if let Some((found, _)) = census.modules.iter().find(|(_, module)| Some(&*module.name) == sought) {
+                let is_here = |program: &Program| program.node == found.node && *program.node == *here;
+                silent.retain(|other| !is_here(other));
+                patience = if silent.is_empty() { Duration::ZERO } else { GRACE };
+            }
         }
+        census.gaps.extend(silent.iter().map(|program| format!("a program on `{}` does not answer", program.node)));
         census.modules.sort_by(|(a, first), (b, second)| (&a.node, &first.name).cmp(&(&b.node, &second.name)));
         Ok(census)
     }
@@ -146,7 +157,7 @@ impl<'a> Entry<'a> {
 }
 
 async fn list(bus: &Bus, json: bool, timeout: Duration) -> Result<()> {
-    let Census { modules, gaps } = Census::of(bus, None, timeout).await?;
+    let Census { modules, gaps } = Census::of(bus, (None, None), timeout).await?;
     let entries: Vec<_> = modules.iter().map(Entry::of).collect();
     if json {
         json_line(&mut stdout(), &entries)?;
@@ -172,7 +183,7 @@ async fn find(bus: &Bus, address: &str, timeout: Duration) -> Result<(Program, S
     // An MCU relays another Linux machine's topic only once somebody looks for it.
     let _sought = node.map(|node| bus.observe(&shell_topic(node), 0)).transpose()?;
     loop {
-        let Census { modules, gaps } = Census::of(bus, node, timeout).await?;
+        let Census { modules, gaps } = Census::of(bus, (node, Some(name)), timeout).await?;
         let (mut named, others): (Vec<_>, Vec<_>) = modules.into_iter().partition(|(_, known)| known.name == name);
         let names = |modules: &[_]| Vec::from_iter(modules.iter().map(|module| Entry::of(module).name())).join(", ");
         if named.len() > 1 {
@@ -201,7 +212,11 @@ async fn blocker(shell: &mut Shell<Linux>, queue: &str) -> Option<String> {
 async fn command(bus: &Bus, address: &str, words: &[&str], timeout: Duration) -> Result<()> {
     let found = find(bus, address, timeout).await?;
     let (entry, mut shell, mut reply) = (Entry::of(&found), found.0.shell(bus, timeout)?, String::new());
-    let words = if matches!(words, [] | ["-h" | "--help"] | ["start", "-h" | "--help"]) { &["help"] } else { words };
+    let words = if matches!(words, [] | ["-h" | "--help" | "info" | "usage"] | ["start", "-h" | "--help"]) {
+        &["help"]
+    } else {
+        words
+    };
     let outcome = shell.command(entry.module, words, &mut reply).await;
     let (name, queue, runs) = (entry.name(), entry.queue.escape_debug(), counted(entry.runs, "run"));
     let head = match (words, &outcome) {

@@ -3,6 +3,7 @@
 use super::queue::QueueThread;
 use super::{Failure, Module, Modules, Queue, STOP_TIME, Setup, State};
 use crate::{Bus, Error, Linux};
+use std::pin::pin;
 use std::sync::Arc;
 use std::sync::mpsc::sync_channel;
 use std::time::{Duration, Instant};
@@ -13,6 +14,10 @@ use tokio::sync::watch;
 /// The most modules in one [`Program`].
 pub const MAX_MODULES: usize = 255;
 const LOOK_EVERY: Duration = Duration::from_millis(5);
+/// A module has its time once to end its run, and once more for [`Module::stop`].
+const TIME_TO_END: Duration = STOP_TIME.saturating_mul(2).saturating_add(Duration::from_millis(200));
+
+type AllModules = Modules<MAX_MODULES, { 64 << 10 }>;
 
 /// Why a [`Program`] could not be set up, or has not ended well.
 #[derive(thiserror::Error)]
@@ -21,11 +26,13 @@ const LOOK_EVERY: Duration = Duration::from_millis(5);
 pub enum ProgramError {
     #[error("{0}")]
     Setup(Failure),
-    #[error("the queue `{}` cannot have the priority {}: give each queue one, from 0 to 99", .0.name, .0.priority)]
+    #[error("the queue `{}` cannot have the priority {}: the highest is 99", .0.name, .0.priority)]
     Priority(Queue),
+    #[error("`{0}` names two queues: another priority, or a module's own thread, needs a name of its own")]
+    QueueName(&'static str),
     #[error("the module `{0}` has panicked")]
     Panicked(&'static str),
-    #[error("these modules have not stopped within 5 s: {}", .0.join(", "))]
+    #[error("these modules have not stopped within 10 s: {}", .0.join(", "))]
     StillRunning(Vec<String>),
     #[error(transparent)]
     Bus(#[from] Error),
@@ -43,8 +50,9 @@ impl std::fmt::Debug for ProgramError {
 /// The modules of a Linux process.
 pub struct Program {
     bus: Bus,
-    modules: Arc<Modules<MAX_MODULES, { 64 << 10 }>>,
-    queues: Vec<QueueThread>,
+    modules: Arc<AllModules>,
+    /// Each with the queue that was asked for, unless it is a module's own.
+    queues: Vec<(Option<Queue>, QueueThread)>,
     has_begun: watch::Sender<bool>,
     panics: (UnboundedSender<&'static str>, UnboundedReceiver<&'static str>),
 }
@@ -60,13 +68,14 @@ impl Program {
         Self { bus: bus.clone(), modules, queues: Vec::new(), has_begun, panics: unbounded_channel() }
     }
 
-    fn thread_of(&mut self, queue: Queue) -> Result<&QueueThread, ProgramError> {
-        let place = self.queues.iter().position(|thread| thread.asked.name == queue.name);
+    fn thread_of(&mut self, module: &'static str, shared: Option<Queue>) -> Result<&QueueThread, ProgramError> {
+        let queue = shared.unwrap_or(Queue::new(module, 0));
+        let place = self.queues.iter().position(|(_, thread)| thread.granted.name == queue.name);
         if place.is_none() {
-            self.queues.push(QueueThread::start(queue, self.bus.clone())?);
+            self.queues.push((shared, QueueThread::start(queue, self.bus.clone())?));
         }
-        let thread = &self.queues[place.unwrap_or(self.queues.len() - 1)];
-        if thread.asked == queue { Ok(thread) } else { Err(ProgramError::Priority(queue)) }
+        let (asked, thread) = &self.queues[place.unwrap_or(self.queues.len() - 1)];
+        if *asked == shared { Ok(thread) } else { Err(ProgramError::QueueName(queue.name)) }
     }
 
     /// Adds a module, and its queue if that is new. It fails if any process on this bus has a module of that name.
@@ -78,7 +87,7 @@ impl Program {
     {
         let (modules, mut has_begun, panics) =
             (self.modules.clone(), self.has_begun.subscribe(), self.panics.0.clone());
-        let (thread, name) = (self.thread_of(setup.queue())?, setup.name());
+        let (thread, name) = (self.thread_of(setup.name(), setup.queue())?, setup.name());
         let setup = if setup.logs_failures() { setup } else { setup.on_failure(log) }.on(thread.granted);
         let (tell, told) = sync_channel(1);
         thread.send(move |bus| {
@@ -113,24 +122,35 @@ impl Program {
     /// It needs a tokio runtime with timers.
     pub async fn run_until(mut self, end: impl Future) -> Result<(), ProgramError> {
         self.has_begun.send_replace(true);
+        let (modules, bus, panics) = (&self.modules, &self.bus, &mut self.panics.1);
+        let mut serve = pin!(modules.serve(bus));
         let ended = tokio::select! {
-            Err(error) = self.modules.serve(&self.bus) => Err(error.into()),
-            Some(module) = self.panics.1.recv() => Err(ProgramError::Panicked(module)),
+            Err(error) = &mut serve => return Err::<(), _>(error.into()).and(stop(modules, bus).await),
+            Some(module) = panics.recv() => Err(ProgramError::Panicked(module)),
             _ = end => Ok(()),
         };
-        let began = Instant::now();
-        loop {
-            // Each time, as a `start` may have been on its way.
-            self.modules.stop_all(self.bus.now());
-            let running = self.modules.summaries(self.bus.now());
-            let running = running.filter(|module| matches!(module.state, State::Running | State::Stopping));
-            let running: Vec<_> = running.map(|module| module.name.to_string()).collect();
-            if running.is_empty() {
-                return ended;
-            } else if began.elapsed() > STOP_TIME + 20 * LOOK_EVERY {
-                return ended.and(Err(ProgramError::StillRunning(running)));
-            }
-            tokio::time::sleep(LOOK_EVERY).await;
+        let mut stopping = pin!(stop(modules, bus));
+        let stopped = tokio::select! {
+            stopped = &mut stopping => stopped,
+            _ = serve => stopping.await,
+        };
+        ended.and(stopped)
+    }
+}
+
+async fn stop(modules: &AllModules, bus: &Bus) -> Result<(), ProgramError> {
+    let began = Instant::now();
+    loop {
+        // Each time, as a shell may have started one again.
+        modules.stop_all(bus.now());
+        let running = modules.summaries(bus.now());
+        let running = running.filter(|module| matches!(module.state, State::Running | State::Stopping));
+        let running: Vec<_> = running.map(|module| module.name.to_string()).collect();
+        if running.is_empty() {
+            return Ok(());
+        } else if began.elapsed() > TIME_TO_END {
+            return Err(ProgramError::StillRunning(running));
         }
+        tokio::time::sleep(LOOK_EVERY).await;
     }
 }

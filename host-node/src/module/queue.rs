@@ -15,7 +15,6 @@ type Errand = Box<dyn FnOnce(&Bus) + Send>;
 
 /// Dropping it ends the thread and its tasks, once the one that is running lets it.
 pub struct QueueThread {
-    pub asked: Queue,
     /// With the priority that the system has granted.
     pub granted: Queue,
     errands: UnboundedSender<Errand>,
@@ -64,7 +63,7 @@ impl QueueThread {
         };
         std::thread::Builder::new().name(queue.name.escape_debug().to_string()).spawn(work)?;
         let priority = told.recv().map_err(io::Error::other)??;
-        Ok(Self { asked: queue, granted: Queue { priority, ..queue }, errands })
+        Ok(Self { granted: Queue { priority, ..queue }, errands })
     }
 
     pub fn send(&self, errand: impl FnOnce(&Bus) + Send + 'static) {

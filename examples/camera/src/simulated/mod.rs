@@ -85,7 +85,8 @@ pub fn equip(board: &Node) -> Rc<RefCell<Vec<Exposure>>> {
 
     // From here on it is what real firmware does, where the first two are statics.
     let (modules, clock) = (&*Box::leak(Box::new(Modules::<2>::new())), &*Box::leak(Box::new(Calendar(clock))));
-    let camera = Camera { shutter: Pin(shutter), power_button: Some(Line::new(clock.0, false)), clock };
+    let camera =
+        Camera { shutter: Pin(shutter), power_button: Some(Line::new(clock.0, false)), clock, last_shot: None };
     let trigger = Setup::<Trigger<_, _>>::new("camera_trigger").on(QUEUE).started("--mode distance --min-interval 100");
     let capture = Setup::<Capture<_>>::new("camera_capture").on(QUEUE).started("");
     board.spawn(async move { _ = modules.add(&bus, trigger).expect("it has a place").run(camera).await });

@@ -28,7 +28,7 @@ impl Schedule {
                 self.is_enabled = switch_or(command.param1, self.is_enabled);
                 // MAVLink has no "resume", so an enable without a pause is one.
                 self.is_paused = switch_or(command.param3, self.is_paused && command.param1 != 1.0);
-                self.seq = if command.resets_sequence() { 0 } else { self.seq };
+                self.seq = if command.param2 == 1.0 { 0 } else { self.seq };
                 Ok(())
             }
             Command::DO_DIGICAM_CONTROL if command.param5 != 1.0 => Ok(()),
@@ -50,19 +50,24 @@ impl Schedule {
         if !distance.is_finite() {
             return Err(Ack::DENIED);
         }
-        if command.command == Command::OBLIQUE_SURVEY && is_on {
+        let is_oblique = command.command == Command::OBLIQUE_SURVEY;
+        let shoots_now = !is_oblique && param3 == 1.0;
+        self.oblique = if is_oblique && is_on {
             let is_valid = (2.0..=1000.0).contains(&param4) && (0.0..=180.0).contains(&param5) && param6.abs() <= 180.0;
-            self.min_interval = time_or(param3, self.min_interval).ok().filter(|_| is_valid).ok_or(Ack::DENIED)?;
+            let min_interval = time_or(param3, 0).ok().filter(|_| is_valid).ok_or(Ack::DENIED)?;
             let (positions, widest_roll, pitch) = (param4 as u16, param5 as f32, param6 as f32);
-            self.oblique = Some(Oblique { positions, widest_roll, pitch, next: 0, is_aimed: false });
-            // The series begins again, so that the mount turns at once.
+            Some(Oblique { positions, widest_roll, pitch, min_interval, next: 0, is_aimed: false })
+        } else {
+            None
+        };
+        if shoots_now {
+            // A shot that waits already is this one too.
+            self.owed = Some(Shot::Counted);
+        }
+        if is_oblique || shoots_now {
+            // The series begins again from here.
             self.is_paused = true;
             self.settle();
-        } else {
-            if command.command == Command::DO_SET_CAM_TRIGG_DIST && param3 == 1.0 {
-                self.owe(Shot::Counted)?;
-            }
-            self.oblique = None;
         }
         (self.activation, self.is_paused) = (activation, !is_on);
         if is_on {

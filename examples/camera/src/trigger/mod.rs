@@ -21,6 +21,8 @@ use schedule::{Mode, Schedule, Shot};
 
 /// How long `test_power` holds the button, in microseconds.
 const PRESS: u64 = 200_000;
+/// A position that is older than this many microseconds says nothing of where the aircraft is.
+const STALE: u64 = 200_000;
 /// MAV_MOUNT_MODE_MAVLINK_TARGETING, in which a mount takes the angles that it is sent.
 const TARGETING: f32 = 2.0;
 
@@ -32,6 +34,8 @@ pub struct Camera<S, B> {
     pub power_button: Option<B>,
     /// For UTC, until a PPS capture has come.
     pub clock: &'static dyn RealTimeClock,
+    /// `None` at first. It is kept here so that the minimum interval holds through a restart.
+    pub last_shot: Option<u64>,
 }
 
 /// Fires a camera by time or by distance, and publishes `camera_trigger` with `feedback = false`.
@@ -85,9 +89,9 @@ start
   --distance METRES     [25]
   --activation MS       How long the output is active [40]
   --min-interval MS     The least that the camera needs from shot to shot [1]
-  --polarity low|high   For a pin: the active level [low]
-  --pwm-shoot US        For PWM [1900]
-  --pwm-neutral US      For PWM [1500]
+  --polarity low|high   Only on a pin: the active level [low]
+  --pwm-shoot US        Only on PWM [1900]
+  --pwm-neutral US      Only on PWM [1500]
 test                    Take one picture
 test_power              Press the camera's power button for 200 ms
 ";
@@ -132,6 +136,7 @@ test_power              Press the camera's power button for 200 ms
             (camera.power_button.is_some(), camera.shutter.shortest_level());
         camera.shutter.set(&self.levels, false)?;
         self.schedule.note_release(bus.now());
+        self.schedule.past.shot_at = camera.last_shot;
         loop {
             if let Some((timestamp, seq)) = self.drive(camera, || bus.now())? {
                 let timestamp_utc = utc.at(timestamp);
@@ -163,7 +168,8 @@ test_power              Press the camera's power button for 200 ms
                 }
                 Some(Either4::Second(position)) => {
                     let position = position?;
-                    let is_valid = position.xy_valid && position.x.is_finite() && position.y.is_finite();
+                    let is_fresh = bus.now().saturating_sub(position.timestamp) <= STALE;
+                    let is_valid = is_fresh && position.xy_valid && position.x.is_finite() && position.y.is_finite();
                     self.schedule.move_to(is_valid.then_some([position.x, position.y]));
                 }
                 Some(Either4::Third(()) | Either4::Fourth(())) => {}
@@ -176,12 +182,14 @@ test_power              Press the camera's power button for 200 ms
     }
 
     async fn stop(&mut self, camera: &mut Camera<S, B>) -> Result<(), Failure> {
+        camera.last_shot = camera.last_shot.max(self.schedule.past.shot_at);
         camera.shutter.set(&self.levels, false).and(camera.press(false))
     }
 
     fn status(&self, reply: &mut dyn Write) -> fmt::Result {
-        let Schedule { is_enabled, is_paused, activation, min_interval, seq, .. } = self.schedule;
-        let state = if !is_enabled { "disabled" } else { ["enabled", "paused"][usize::from(is_paused)] };
+        let (Schedule { is_enabled, is_paused, activation, seq, .. }, min_interval) =
+            (&self.schedule, self.schedule.least_interval());
+        let state = if !is_enabled { "disabled" } else { ["enabled", "paused"][usize::from(*is_paused)] };
         match self.schedule.mode {
             Mode::Time => writeln!(reply, "{state}, every {} µs", self.schedule.real_interval())?,
             Mode::Distance => writeln!(reply, "{state}, every {} cm", (self.schedule.distance * 100.0 + 0.5) as u64)?,

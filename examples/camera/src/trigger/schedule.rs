@@ -20,6 +20,7 @@ pub struct Oblique {
     /// In degrees, to either side.
     pub widest_roll: f32,
     pub pitch: f32,
+    pub min_interval: u64,
     /// The position of the next shot.
     pub next: u16,
     pub is_aimed: bool,
@@ -47,7 +48,7 @@ pub struct Schedule {
 
 #[derive(Default)]
 pub struct Past {
-    shot_at: Option<u64>,
+    pub shot_at: Option<u64>,
     released_at: Option<u64>,
     /// By time: when the next shot is, once there has been a first.
     due: Option<u64>,
@@ -73,9 +74,14 @@ impl Schedule {
         }
     }
 
+    /// A command may lengthen the camera's minimum interval, but never shortens it.
+    pub fn least_interval(&self) -> u64 {
+        self.oblique.map_or(0, |oblique| oblique.min_interval).max(self.min_interval)
+    }
+
     /// The interval that the camera and its output allow.
     pub fn real_interval(&self) -> u64 {
-        self.interval.max(self.min_interval).max(2 * self.shortest_level)
+        self.interval.max(self.least_interval()).max(2 * self.shortest_level)
     }
 
     pub fn move_to(&mut self, place: Option<[f32; 2]>) {
@@ -105,7 +111,7 @@ impl Schedule {
     pub fn next_change(&self) -> Option<u64> {
         let after = |event: Option<u64>, time: u64| event.map_or(0, |event| event + time);
         let Past { shot_at, released_at, .. } = self.past;
-        let ready_at = after(shot_at, self.min_interval).max(after(released_at, self.shortest_level));
+        let ready_at = after(shot_at, self.least_interval()).max(after(released_at, self.shortest_level));
         self.release_at.or_else(|| Some(if self.owed.is_some() { 0 } else { self.series_due()? }.max(ready_at)))
     }
 
@@ -115,22 +121,23 @@ impl Schedule {
 
     /// The output has gone active, because [`Schedule::next_change`] said so. Returns the shot's number, if it has one.
     pub fn note_shot(&mut self, now: u64) -> Option<u32> {
-        let shot = self.owed.take().unwrap_or(Shot::Counted);
+        let (shot, mut release_at) = (self.owed.take().unwrap_or(Shot::Counted), now + self.activation);
         if let Some(due) = self.series_due().filter(|due| *due <= now && shot == Shot::Counted) {
             let interval = self.real_interval();
             let is_on_time = self.past.due.is_some() && now - due < interval / 2;
-            self.past.due = Some(if is_on_time { due } else { now } + interval);
-            self.past.shot_from = self.past.place;
+            let next = if is_on_time { due } else { now } + interval;
+            if self.mode == Mode::Time {
+                // Without a rest before the next shot, the camera would see one long press.
+                release_at = release_at.min(next - self.shortest_level);
+            }
+            (self.past.due, self.past.shot_from) = (Some(next), self.past.place);
             if let Some(oblique) = &mut self.oblique {
                 (oblique.next, oblique.is_aimed) = ((oblique.next + 1) % oblique.positions, false);
             }
         }
         self.past.has_begun |= shot == Shot::Counted;
         self.settle();
-        // Without a rest before the next shot of the series, the camera would see one long press.
-        let latest =
-            self.past.due.filter(|due| *due > now).map_or(u64::MAX, |due| due.saturating_sub(self.shortest_level));
-        self.release_at = Some((now + self.activation).min(latest).max(now + self.shortest_level));
+        self.release_at = Some(release_at.max(now + self.shortest_level));
         self.past.shot_at = Some(now);
         (shot == Shot::Counted).then(|| {
             let next = self.seq.wrapping_add(1);

@@ -82,7 +82,8 @@ fn linux_modules_run_on_their_queues_and_stop_with_their_program() {
     let refusal = |program: &mut Program, setup| program.add::<Probe>(setup, Hooks::default()).err().unwrap();
     let twice = refusal(&mut Program::new(&rig.bus), Setup::new("a"));
     assert_eq!(twice.to_string(), "this node has a module `a` already");
-    assert!(matches!(refusal(&mut program, Setup::new("c").on(Queue::new("shared", 1))), ProgramError::Priority(_)));
+    assert!(matches!(refusal(&mut program, Setup::new("c").on(Queue::new("shared", 1))), ProgramError::QueueName(_)));
+    assert!(matches!(refusal(&mut program, Setup::new("c").on(Queue::new("alone", 0))), ProgramError::QueueName(_)));
 
     let (running, input) = (Running::start(program), rig.bus.advertise(INPUT).unwrap());
     let mut output = rig.bus.subscribe(OUTPUT).unwrap();
@@ -116,6 +117,7 @@ fn a_module_that_blocks_its_queue_is_named_and_its_stop_reported() {
     drop(release);
     assert_eq!(rig.run("module victim status").stdout.all()[2], "total 0");
     let [hog, victim] = <[_; 2]>::try_from(rig.array("module")).unwrap();
+    assert_eq!(hog["state"], "stopped");
     assert!(hog["longest_run_us"].as_u64() > Some(6_000_000) && victim["longest_run_us"].as_u64() < Some(5_000_000));
     assert_eq!(running.end(), Ok(()));
 }
@@ -131,4 +133,21 @@ fn a_panic_stops_the_other_modules_and_ends_the_program() {
     rig.start("module faulty block").wait();
     stops.recv_timeout(PATIENCE).unwrap();
     assert_eq!(running.end(), Err("the module `faulty` has panicked".into()));
+}
+
+#[test]
+fn a_program_ends_only_when_a_module_that_was_cut_off_has_made_its_devices_safe() {
+    let (rig, (tell, stops)) = (Rig::new(), mpsc::channel());
+    let slowly = move || {
+        std::thread::sleep(std::time::Duration::from_millis(300));
+        tell.send(()).unwrap();
+    };
+    let mut program = Program::new(&rig.bus);
+    let devices = Hooks { stopped: Box::new(slowly), ..Hooks::default() };
+    program.add(Setup::<Probe>::new("slow").started("--linger 60000"), devices).unwrap();
+    let Running(end, thread) = Running::start(program);
+    rig.run("module slow status");
+    drop(end);
+    await_that("the stop to show", || rig.array("module")[0]["state"] == "stopping");
+    assert!(thread.join().unwrap().is_ok() && stops.try_recv().is_ok());
 }
