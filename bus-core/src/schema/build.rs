@@ -61,6 +61,28 @@ impl<'a> SchemaWriter<'a> {
         self.head(ARRAY, length);
     }
 
+    /// Text of 1 to 65535 bytes.
+    pub const fn bounded_text(&mut self, capacity: usize) {
+        self.head(TEXT, capacity);
+    }
+
+    /// A vector of 1 to 65535 items. Its items' type follows.
+    pub const fn begin_list(&mut self, capacity: usize) {
+        self.head(LIST, capacity);
+    }
+
+    /// An enum of an integer type, with at least one variant. Its variants follow.
+    pub const fn begin_enum(&mut self, scalar: Scalar, variants: usize) {
+        self.head(ENUM, variants);
+        self.scalar(scalar);
+    }
+
+    /// One of an enum's variants.
+    pub const fn variant(&mut self, name: &str, value: i64) {
+        self.text(name);
+        self.varint((value << 1 ^ value >> 63) as u64);
+    }
+
     /// A struct, of at least one field. Its fields follow: `timestamp`, and then the others in order of name.
     pub const fn begin_struct(&mut self, fields: usize) {
         self.head(STRUCT, fields);
@@ -136,9 +158,7 @@ impl<'a> SchemaWriter<'a> {
                 self.checked_head(ENUM, variants.len());
                 self.byte(scalar as u8);
                 while at < variants.len() {
-                    let (name, value) = variants[at];
-                    self.text(name);
-                    self.varint((value << 1 ^ value >> 63) as u64);
+                    self.variant(variants[at].0, variants[at].1);
                     at += 1;
                 }
             }
