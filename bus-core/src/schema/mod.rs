@@ -9,6 +9,7 @@ mod check;
 mod compare;
 mod leaves;
 mod read;
+pub mod values;
 
 pub use build::{FieldTree, SchemaWriter, TypeTree};
 pub use check::Invalid;

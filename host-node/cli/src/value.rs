@@ -1,8 +1,8 @@
 //! A sample's fields as JSON, read by its schema alone.
 
 use orbus_host::Field;
+use orbus_host::schema::values::{c_text, declared_fields, in_use, integer};
 use orbus_host::schema::{FieldInfo, Kind, Scalar, Type};
-use orbus_logs::csv::{c_text, integer};
 use serde::{Serialize, Serializer};
 
 /// A type, taken out of its schema once so that each sample is quick to read.
@@ -18,19 +18,6 @@ pub enum Shape {
 pub struct Value<'a> {
     shape: &'a Shape,
     bytes: &'a [u8],
-}
-
-/// A struct's fields as their author ordered them.
-pub fn declared_fields(ty: Type) -> Vec<FieldInfo> {
-    let mut fields: Vec<_> = ty.fields().collect();
-    fields.sort_by_key(|field| field.position);
-    fields
-}
-
-/// The items in use of a text or a vector. Its length may be anything, as a peer wrote it.
-fn in_use(bytes: &[u8], item_size: usize) -> &[u8] {
-    let room = &bytes[u16::SIZE..];
-    &room[..room.len().min(usize::from(u16::decode(bytes)).saturating_mul(item_size))]
 }
 
 impl Shape {

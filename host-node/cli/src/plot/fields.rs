@@ -1,8 +1,8 @@
 //! Chooses the numbers of a message that become curves.
 
-use crate::value::declared_fields;
 use anyhow::{Result, bail, ensure};
 use orbus_host::Field;
+use orbus_host::schema::values::declared_fields;
 use orbus_host::schema::{Kind, Scalar, Schema, Type};
 
 /// How many curves can be told apart by colour.

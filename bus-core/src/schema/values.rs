@@ -1,0 +1,45 @@
+//! Reads the parts of a sample by its schema alone, for tools and bindings.
+
+use super::Scalar;
+use crate::Field;
+use core::ops::RangeInclusive;
+
+/// A struct's fields as their author ordered them.
+#[cfg(feature = "alloc")]
+pub fn declared_fields(ty: super::Type) -> alloc::vec::Vec<super::FieldInfo> {
+    let mut fields: alloc::vec::Vec<_> = ty.fields().collect();
+    fields.sort_by_key(|field| field.position);
+    fields
+}
+
+/// The items in use of a text or a vector. Its length may be anything, as a peer wrote it.
+pub fn in_use(bytes: &[u8], item_size: usize) -> &[u8] {
+    let room = &bytes[u16::SIZE..];
+    &room[..room.len().min(usize::from(u16::decode(bytes)).saturating_mul(item_size))]
+}
+
+/// C text, up to its first zero.
+pub fn c_text(bytes: &[u8]) -> &[u8] {
+    bytes.split(|byte| *byte == 0).next().unwrap_or(bytes)
+}
+
+/// The integer or bool at the start of `bytes`.
+pub fn integer(scalar: Scalar, bytes: &[u8]) -> i128 {
+    let mut wide = [0; 16];
+    wide[..scalar.size()].copy_from_slice(&bytes[..scalar.size()]);
+    match (scalar, i128::from_le_bytes(wide)) {
+        (Scalar::Bool, value) => value.min(1),
+        (_, value) if value > *range(scalar).end() => value - (1 << (8 * scalar.size())),
+        (_, value) => value,
+    }
+}
+
+/// The values of an integer type or of bool.
+pub fn range(scalar: Scalar) -> RangeInclusive<i128> {
+    let values = 1i128 << (8 * scalar.size());
+    match scalar {
+        Scalar::Bool => 0..=1,
+        Scalar::I8 | Scalar::I16 | Scalar::I32 | Scalar::I64 => -values / 2..=values / 2 - 1,
+        _ => 0..=values - 1,
+    }
+}
