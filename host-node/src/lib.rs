@@ -19,6 +19,7 @@ mod directory;
 mod event_loop;
 mod folder;
 mod keeper;
+mod known;
 mod leases;
 mod lifeline;
 #[cfg(feature = "link")]
@@ -35,6 +36,7 @@ pub use bus::Bus;
 pub use control::MAX_CLIENTS;
 pub use directory::MAX_BLOCKS;
 pub use event_loop::{EventLoop, SourceId, Stopper};
+pub use known::has_type;
 pub use orbus_core::Progress;
 pub use orbus_core::shared::*;
 pub use platform::Linux;

@@ -2,9 +2,9 @@
 
 use crate::figures::counted;
 use crate::output::note;
-use crate::selector::{Selector, has_type};
+use crate::selector::Selector;
 use anyhow::{Result, bail};
-use orbus_host::{Bus, Definition, Error};
+use orbus_host::{Bus, Definition, Error, has_type};
 use orbus_msg::Faults;
 use std::io::{Write, stdout};
 use std::path::PathBuf;

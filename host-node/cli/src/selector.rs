@@ -157,11 +157,6 @@ impl FromStr for Selector {
     }
 }
 
-/// A name that tools only wait for has a placeholder for a type, which holds nothing but the timestamp.
-pub fn has_type(found: &Instance) -> bool {
-    found.origin.is_some() || found.schema.size() > size_of::<u64>()
-}
-
 /// Whether a topic is the bus's own business, and so is shown only to those who name it.
 pub fn is_hidden(topic: &str) -> bool {
     split_address(topic).1.starts_with('_')

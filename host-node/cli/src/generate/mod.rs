@@ -2,7 +2,6 @@
 
 mod csv_file;
 mod outlet;
-mod standard;
 mod types;
 
 pub use csv_file::CsvOptions;

@@ -1,7 +1,6 @@
 //! Finds the type of a topic that a command is about to publish.
 
-use super::standard::STANDARD;
-use crate::selector::{Meaning, Selector, has_type};
+use crate::selector::{Meaning, Selector};
 use anyhow::{Result, anyhow};
 use orbus_core::link::split_address;
 use orbus_host::{Bus, Definition};
@@ -54,19 +53,10 @@ impl Types {
                 types.from_files.push(found);
             }
         }
-        bus.for_each_instance(|found| {
-            let definition = Definition::new(found.topic, found.schema.as_bytes());
-            let definition = Definition { instance: found.instance, settings: found.settings, ..definition };
-            let is_left = found.origin.is_some() && found.state.publishers == 0;
-            let is_standard = STANDARD.iter().any(|standard| standard.name == found.topic);
-            if has_type(&found) && !(is_standard && is_left && found.state.demand.subscribers == 0) {
-                types.others.push(channel(definition));
-                types.leftovers.extend((is_left && !is_standard).then(|| channel(definition)));
-            }
+        bus.for_each_definition(|definition, is_leftover| {
+            types.others.push(channel(definition));
+            types.leftovers.extend(is_leftover.then(|| channel(definition)));
         })?;
-        let is_new = |standard: &&Definition| types.others.iter().all(|known| known.topic != standard.name);
-        let standard: Vec<_> = STANDARD.iter().filter(is_new).copied().map(channel).collect();
-        types.others.extend(standard);
         Ok(types)
     }
 
