@@ -25,9 +25,7 @@ PATIENCE = 300
 
 def read_ulog(path: Path) -> Topics:
     return {
-        (data.name, data.multi_id): {
-            name: values for name, values in data.data.items() if "_padding" not in name
-        }
+        (data.name, data.multi_id): {name: values for name, values in data.data.items() if "_padding" not in name}
         for data in ULog(str(path)).data_list
     }
 
@@ -47,9 +45,7 @@ def flatten(name: str, value: Any) -> Iterator[tuple[str, Any]]:
 def read_mcap(path: Path) -> Topics:
     topics: Topics = defaultdict(lambda: defaultdict(list))
     with path.open("rb") as file:
-        reader = make_reader(
-            file, validate_crcs=True, decoder_factories=[DecoderFactory()]
-        )
+        reader = make_reader(file, validate_crcs=True, decoder_factories=[DecoderFactory()])
         for _, channel, _, message in reader.iter_decoded_messages():
             topic, _, instance = channel.topic.partition("/")
             fields = topics[topic, int(instance or 0)]
