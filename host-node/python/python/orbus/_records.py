@@ -1,0 +1,47 @@
+"""Python's own records and enums, for the extension to make and to read."""
+
+import dataclasses
+import enum
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+
+class State(NamedTuple):
+    """An instance's publishers and subscribers over all nodes. Times are the shortest asked for, in seconds."""
+
+    publishers: int
+    subscribers: int
+    interval: float | None
+    batch_latency: float
+    every_sample: bool
+
+
+class Topic(NamedTuple):
+    """One instance of a topic. `origin` is the node of its latest publisher, if it has had one."""
+
+    name: str
+    instance: int
+    origin: str | None
+    state: State
+
+
+def enum_members(variants: list[tuple[str, int]]) -> list[int]:
+    """The members of an `IntEnum`, or plain numbers if Python reserves one of the names."""
+    try:
+        # Python gives a meaning of its own to names with an underscore first, and a peer has chosen these.
+        members = enum.IntEnum("Variant", [pair for pair in variants if not pair[0].startswith("_")]).__members__  # type: ignore[misc]
+    except (TypeError, ValueError):
+        return [value for _, value in variants]
+    return [members.get(name, value) for name, value in variants]
+
+
+def fields_of(value: Any) -> dict[str, object] | None:
+    """The fields of a mapping, a dataclass, a named tuple or a row of a structured array."""
+    if isinstance(value, Mapping):
+        return dict(value)
+    if dataclasses.is_dataclass(value):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    if isinstance(value, tuple) and hasattr(value, "_fields"):
+        return dict(zip(value._fields, value))
+    names = getattr(getattr(value, "dtype", None), "names", None)
+    return names and {name: value[name] for name in names}

@@ -1,0 +1,130 @@
+//! A subscriber that reads one sample ahead, so that a loss is told before the sample that follows it.
+
+use crate::layout::Layout;
+use crate::loss::{Losses, OnLoss, Report};
+use crate::sample::Sample;
+use orbus_core::platform::{Block, Platform};
+use orbus_host::{Error, Linux, RawSubscriber};
+use pyo3::prelude::*;
+use std::sync::Arc;
+use std::task::{Context, Poll};
+
+/// A batch starts with at most this much room.
+const FIRST_ROOM: usize = 64 << 10;
+
+/// What has been read, and not yet given to the user.
+enum Ahead {
+    Nothing,
+    Sample,
+    /// It came in the middle of a batch.
+    Error(Box<Error>),
+}
+
+pub struct Inbox {
+    pub subscriber: RawSubscriber,
+    ahead: Ahead,
+    bytes: Vec<u8>,
+    /// The type of the last sample read.
+    layout: Arc<Layout>,
+    /// Where that came from. While this is kept, no other block's schema can have the same address.
+    block: <Linux as Platform>::Block,
+    losses: Losses,
+    /// Samples that were read ahead, and that `latest` has passed over.
+    passed_over: u64,
+}
+
+impl Inbox {
+    pub fn new(py: Python, subscriber: RawSubscriber, on_loss: OnLoss) -> Self {
+        let (layout, block) = (Layout::of(py, subscriber.schema().root()), subscriber.block().clone());
+        let losses = Losses::new(on_loss);
+        Self { subscriber, ahead: Ahead::Nothing, bytes: Vec::new(), layout, block, losses, passed_over: 0 }
+    }
+
+    pub fn missed(&self) -> u64 {
+        self.subscriber.missed() + self.passed_over
+    }
+
+    #[inline]
+    fn has_moved(&self) -> bool {
+        !std::ptr::eq(self.subscriber.schema().as_bytes(), self.block.schema().as_bytes())
+    }
+
+    #[inline]
+    fn follow_type(&mut self, py: Python) {
+        if self.has_moved() {
+            (self.layout, self.block) =
+                (Layout::of(py, self.subscriber.schema().root()), self.subscriber.block().clone());
+        }
+    }
+
+    /// Reads ahead. Says whether there is a sample to take, unless a loss must be told first.
+    #[inline]
+    pub fn look(&mut self, py: Python) -> Result<Result<bool, Report>, Error> {
+        match std::mem::replace(&mut self.ahead, Ahead::Nothing) {
+            Ahead::Error(error) => return Err(*error),
+            Ahead::Nothing if self.subscriber.try_recv(&mut self.bytes)?.is_none() => {}
+            _ => {
+                self.ahead = Ahead::Sample;
+                self.follow_type(py);
+            }
+        }
+        Ok(self.losses.due(self.subscriber.missed()).map_or(Ok(matches!(self.ahead, Ahead::Sample)), Err))
+    }
+
+    /// The sample that [`Inbox::look`] has found.
+    #[inline]
+    pub fn take(&mut self) -> Sample {
+        self.ahead = Ahead::Nothing;
+        Sample { layout: self.layout.clone(), bytes: std::mem::take(&mut self.bytes) }
+    }
+
+    /// That sample and those that follow it with no loss and no change of type, up to `limit`, end to end.
+    pub fn take_many(&mut self, limit: usize) -> (Arc<Layout>, Vec<u8>) {
+        let mut batch = Vec::with_capacity(limit.saturating_mul(self.bytes.len()).min(FIRST_ROOM));
+        let missed = self.subscriber.missed();
+        self.ahead = Ahead::Nothing;
+        batch.extend_from_slice(&self.bytes);
+        for _ in 1..limit {
+            self.ahead = match self.subscriber.try_recv(&mut self.bytes) {
+                Ok(Some(_)) if self.subscriber.missed() == missed && !self.has_moved() => {
+                    batch.extend_from_slice(&self.bytes);
+                    continue;
+                }
+                Ok(Some(_)) => Ahead::Sample,
+                Ok(None) => Ahead::Nothing,
+                Err(error) => Ahead::Error(error.into()),
+            };
+            break;
+        }
+        (self.layout.clone(), batch)
+    }
+
+    pub fn latest(&mut self, py: Python) -> Result<Option<Sample>, Error> {
+        match std::mem::replace(&mut self.ahead, Ahead::Nothing) {
+            Ahead::Error(error) => return Err(*error),
+            Ahead::Sample => self.passed_over += u64::from(self.subscriber.check()),
+            Ahead::Nothing => {}
+        }
+        let before = self.subscriber.missed();
+        let found = self.subscriber.latest(&mut self.bytes);
+        self.losses.excuse(self.subscriber.missed() - before);
+        self.follow_type(py);
+        Ok(found?.map(|_| self.take()))
+    }
+
+    pub fn poll_ready(&mut self, context: &mut Context) -> Poll<()> {
+        if matches!(self.ahead, Ahead::Nothing) { self.subscriber.poll_ready(context) } else { Poll::Ready(()) }
+    }
+}
+
+impl Drop for Inbox {
+    fn drop(&mut self) {
+        let Some(report) = self.losses.last(self.subscriber.missed()) else { return };
+        Python::try_attach(|py| {
+            // A finalizer may run while an exception is on its way, and must leave that as it is.
+            let raised = PyErr::take(py);
+            report.tell(py, self.subscriber.topic()).unwrap_or_else(|error| error.write_unraisable(py, None));
+            raised.into_iter().for_each(|error| error.restore(py));
+        });
+    }
+}
