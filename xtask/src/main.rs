@@ -1,9 +1,11 @@
 //! The checks that need more than Rust. Each command installs what it lacks.
 
 mod bench;
+mod python;
 mod shell;
 mod test_armv7;
 mod test_firmware;
+mod test_python;
 mod test_rpmsg;
 
 use std::process::ExitCode;
@@ -15,6 +17,7 @@ const TASKS: &[Task] = &[
     ("bench", "Measure orbus beside its peers, and hold the figures against the targets", bench::run),
     ("test-armv7", "Run the tests as 32-bit ARM Linux code under qemu-user", test_armv7::run),
     ("test-firmware", "Run two Cortex-M33 cores in QEMU against Linux, and build the other boards", test_firmware::run),
+    ("test-python", "Build the Python wheel, test it in a fresh environment, and lint all Python", test_python::run),
     ("test-rpmsg", "Run a bridge on Linux's RPMsg drivers, in User Mode Linux", test_rpmsg::run),
 ];
 

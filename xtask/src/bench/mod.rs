@@ -5,6 +5,7 @@ mod links;
 mod linux;
 mod logs;
 mod mcu;
+mod python;
 mod recorded;
 mod size;
 mod targets;
@@ -38,6 +39,7 @@ const PARTS: &[Part] = &[
     Part { name: "linux", is_repeatable: false, measure: linux::measure },
     Part { name: "links", is_repeatable: false, measure: links::measure },
     Part { name: "logs", is_repeatable: false, measure: logs::measure },
+    Part { name: "python", is_repeatable: false, measure: python::measure },
     Part { name: "mcu", is_repeatable: true, measure: mcu::measure },
     Part { name: "size", is_repeatable: true, measure: size::measure },
     Part { name: "wire", is_repeatable: true, measure: wire::measure },

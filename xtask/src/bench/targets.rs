@@ -37,6 +37,10 @@ const TARGETS: &[(&str, &[Target])] = &[
         ("recording ULog on one core, samples a second", "record.ulog", AtLeast(1e6)),
         ("reading a ULog, least lead over pyulog", "read.lead", AtLeast(5.0)),
     ]),
+    ("python", &[
+        ("reading singly, samples a second", "python.read.single.orbus", AtLeast(3e6)),
+        ("reading in batches of 32, samples a second", "python.read.batch.orbus", AtLeast(50e6)),
+    ]),
     ("mcu", &[
         ("publish + receive, share of embassy-sync's instructions", "mcu.pair.orbus / mcu.pair.embassy", AtMost(0.5)),
         ("ring to UART with an FPU, share of postcard's", "mcu.send.fpu.orbus / mcu.send.fpu.postcard", AtMost(0.5)),
