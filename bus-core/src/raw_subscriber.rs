@@ -55,6 +55,16 @@ impl<P: Platform> RawSubscriber<P> {
         Ok(self.subscription.read(bytes)?.then_some(bytes.len()))
     }
 
+    /// Copies waiting samples end to end, as many as fit, and returns how many bytes they take. It is the quick way
+    /// to make a batch, and stops at a loss, a change of the topic, or a sample that needs the clock to be judged.
+    ///
+    /// Only [`RawSubscriber::try_recv`] gets past those, and tells that nothing is waiting.
+    pub fn try_recv_run(&mut self, bytes: &mut [u8]) -> usize {
+        let size = self.block.shape().size.max(1);
+        let copied = bytes.chunks_exact_mut(size).map(|bytes| self.subscription.read_plain(bytes, |_| true));
+        size * copied.take_while(|copied| *copied == Some(true)).count()
+    }
+
     /// Copies what [`Subscriber::latest`](crate::Subscriber::latest) would give, and returns its size.
     pub fn latest(&mut self, buffer: &mut (impl SampleBuffer + ?Sized)) -> Result<Option<usize>, Error> {
         let bytes = self.room(buffer)?;

@@ -30,6 +30,24 @@ fn publishers(bus: &Bus) -> impl FnMut() + use<> {
 }
 
 #[test]
+fn a_run_of_raw_samples_ends_with_its_room_and_before_a_loss() {
+    let rig = Rig::new();
+    let bus = rig.open();
+    let (mut publisher, mut subscriber) = (bus.advertise(TICK).unwrap(), bus.subscribe_raw("tick", 0).unwrap());
+    let mut bytes = [0; 20];
+    assert_eq!(subscriber.try_recv(&mut bytes[..]), Ok(None));
+    publisher.publish_batch(&[tick(1), tick(2), tick(3)]).unwrap();
+    publisher.count_missed(5);
+    publisher.publish(&tick(4)).unwrap();
+
+    assert_eq!(subscriber.try_recv_run(&mut bytes), 16);
+    assert_eq!(bytes[..16], [tick(1).to_bytes(), tick(2).to_bytes()].concat());
+    assert_eq!((subscriber.try_recv_run(&mut bytes), bytes[0], subscriber.missed()), (8, 3, 0));
+    assert_eq!(subscriber.try_recv_run(&mut bytes), 0);
+    assert_eq!((subscriber.try_recv(&mut bytes[..]), bytes[0], subscriber.missed()), (Ok(Some(8)), 4, 5));
+}
+
+#[test]
 fn publishing_and_receiving_allocate_nothing() {
     let rig = Rig::new();
     let bus = rig.open();
