@@ -12,6 +12,6 @@ class Way(NamedTuple):
     """Fills a queue, and then empties it. `read` returns the sum of one field, which is 1 in each sample."""
 
     name: str
-    count: int
+    samples: int
     publish: Callable[[], None]
     read: Callable[[], float]

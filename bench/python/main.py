@@ -12,22 +12,24 @@ import with_iceoryx2
 import with_orbus
 from contender import Way
 
-ROUNDS = 300
+ROUNDS = 50
+# The first pass of a turn finds the caches full of the way before it.
+PASSES = 8
 
 
 def race(ways: list[Way]) -> dict[str, float]:
     """Median nanoseconds a sample. The ways take turns, so that a slow spell of the machine hits all alike."""
     times = defaultdict(list)
-    for _ in range(ROUNDS):
-        for way in ways:
+    for way in ways * ROUNDS:
+        for _ in range(PASSES):
             started = perf_counter_ns()
             way.publish()
             published = perf_counter_ns()
             total = way.read()
             ended = perf_counter_ns()
-            assert total == way.count, f"{way.name} has read {total} of {way.count} samples"
-            times[f"publish.{way.name}"].append((published - started) / way.count)
-            times[f"read.{way.name}"].append((ended - published) / way.count)
+            assert total == way.samples, f"{way.name} has read {total} of {way.samples} samples"
+            times[f"publish.{way.name}"].append((published - started) / way.samples)
+            times[f"read.{way.name}"].append((ended - published) / way.samples)
     return {key: median(values) for key, values in sorted(times.items())}
 
 

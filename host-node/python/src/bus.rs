@@ -21,8 +21,6 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::Duration;
 
-const REQUEST_TIMEOUT: Option<f64> = Some(3.0);
-
 struct Open {
     bus: orbus_host::Bus,
     handles: Vec<Weak<dyn Close>>,
@@ -145,15 +143,16 @@ impl Bus {
             subscriber.set_batch_latency(latency)?;
             subscriber.set_deadline(deadline).map(|()| subscriber)
         });
-        self.adopt(topic, Inbox::new(py, subscriber.about(topic)?, on_loss)).map(Subscriber)
+        let inbox = Inbox::new(py, subscriber.about(topic)?, on_loss);
+        Ok(Subscriber { missed_in_all: inbox.missed_in_all.clone(), instance, inbox: self.adopt(topic, inbox)? })
     }
 
     /// Publishes a topic with these fields, or else with those that it has on the bus or as a standard topic.
     ///
     /// `instance=None` takes the lowest free instance, as its only owner.
     #[pyo3(signature = (
-        topic, fields=None, *, instance=Some(0), owned=false, queue=None, depth=None, retained=None, expires=None,
-        repair=None, accept_requests=false, timeout=Some(0.0)
+        topic, fields=None, *, instance=0, owned=false, queue=None, depth=None, retained=None, expires=None,
+        repair=None, accept_requests=false, timeout=0.0
     ))]
     fn advertise(
         &self,
@@ -192,12 +191,13 @@ impl Bus {
             }?;
             accept_requests.then(|| publisher.accept_requests()).transpose().map(|_| publisher)
         });
-        let outlet = self.adopt(topic, Outlet { publisher: publisher.about(topic)?, bus })?;
-        Ok(Publisher { outlet, layout: Layout::of(py, Schema::parsed_before(&schema).root()) })
+        let (publisher, layout) = (publisher.about(topic)?, Layout::of(py, Schema::parsed_before(&schema).root()));
+        let instance = publisher.instance();
+        Ok(Publisher { outlet: self.adopt(topic, Outlet { publisher, bus })?, layout, instance, accept_requests })
     }
 
     /// Asks an instance's owner on any node, and gives its reply. The request runs at most once.
-    #[pyo3(signature = (topic, kind, payload=None, *, instance=0, timeout=REQUEST_TIMEOUT))]
+    #[pyo3(signature = (topic, kind, payload=None, *, instance=0, timeout=3.0))]
     fn request(
         &self,
         py: Python,
@@ -211,7 +211,7 @@ impl Bus {
     }
 
     /// `request` for asyncio. One that is cancelled may have run.
-    #[pyo3(signature = (topic, kind, payload=None, *, instance=0, timeout=REQUEST_TIMEOUT))]
+    #[pyo3(signature = (topic, kind, payload=None, *, instance=0, timeout=3.0))]
     fn request_async<'py>(
         &self,
         topic: String,
@@ -227,7 +227,7 @@ impl Bus {
     }
 
     /// Asks a sensor for its name, range, resolution and rates.
-    #[pyo3(signature = (topic, *, instance=0, timeout=REQUEST_TIMEOUT))]
+    #[pyo3(signature = (topic, *, instance=0, timeout=3.0))]
     fn device_info(&self, py: Python, topic: &str, instance: u8, timeout: Option<f64>) -> PyResult<Sample> {
         let reply = self.ask(py, (topic.into(), instance), orbus_host::Request::new(RequestKind::Info), timeout)?;
         device_info(py, reply).about(topic)

@@ -1,5 +1,6 @@
 //! From Python's values to a sample's bytes. A value that does not fit its field is an error, and is never cut.
 
+use crate::arrays::copy_out;
 use crate::layout::{Enum, Form, LENGTH, Layout};
 use crate::sample::{Sample, dict_of};
 use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
@@ -166,17 +167,22 @@ fn text(value: &Bound<PyAny>, room: &mut [u8]) -> Fit<usize> {
     Ok(text.len())
 }
 
-/// The bytes of an array or a `bytes` whose items have this layout already.
-pub fn packed<'py>(item: &Layout, value: &Bound<'py, PyAny>) -> PyResult<Option<Bound<'py, PyBytes>>> {
-    let py = value.py();
-    if let Ok(array) = value.cast::<PyUntypedArray>() {
-        let dtype = item.dtype(py)?;
-        let is_same = array.shape().get(1..) == Some(&dtype.shape()) && array.dtype().is_equiv_to(&dtype.base());
-        return is_same.then(|| Ok(array.call_method0(intern!(py, "tobytes"))?.cast_into()?)).transpose();
-    }
-    let is_bytes = value.is_instance_of::<PyBytes>() || value.is_instance_of::<PyByteArray>();
-    let is_same = is_bytes && matches!(item.form, Form::Scalar(Scalar::U8));
-    is_same.then(|| Ok(py.get_type::<PyBytes>().call1((value,))?.cast_into()?)).transpose()
+/// The value as a C-contiguous array, if it is an array or `bytes` whose items have this layout already.
+pub fn packed<'py>(item: &Layout, value: &Bound<'py, PyAny>) -> PyResult<Option<Bound<'py, PyUntypedArray>>> {
+    let (py, dtype) = (value.py(), item.dtype(value.py())?);
+    let is_bytes = || value.is_instance_of::<PyBytes>() || value.is_instance_of::<PyByteArray>();
+    // A subclass, such as a masked array, may mean something else than its bytes.
+    let array = match value.cast_exact::<PyUntypedArray>() {
+        Ok(array) if array.shape().get(1..) != Some(&dtype.shape()) => return Ok(None),
+        Ok(array) if !array.dtype().is_equiv_to(&dtype.base()) => return Ok(None),
+        Ok(array) if array.is_c_contiguous() => value.clone(),
+        Ok(array) => array.call_method0(intern!(py, "copy"))?,
+        Err(_) if matches!(item.form, Form::Scalar(Scalar::U8)) && is_bytes() => {
+            py.import(intern!(py, "numpy"))?.call_method1(intern!(py, "frombuffer"), (value, dtype))?
+        }
+        Err(_) => return Ok(None),
+    };
+    Ok(Some(array.cast_into()?))
 }
 
 /// Fills `room`, and returns how many items there are.
@@ -191,8 +197,8 @@ fn items(item: &Layout, value: &Bound<PyAny>, room: &mut [u8], is_exact: bool) -
     };
     let count;
     if let Some(packed) = item.is_numeric().then(|| packed(item, value)).transpose()?.flatten() {
-        count = check(packed.as_bytes().len() / item.size())?;
-        room[..count * item.size()].copy_from_slice(packed.as_bytes());
+        count = check(packed.shape()[0])?;
+        copy_out(&packed, &mut room[..count * item.size()]);
     } else {
         let is_sequence = value.is_instance_of::<PyUntypedArray>() || value.cast::<PySequence>().is_ok();
         if !is_sequence || value.is_instance_of::<PyString>() {

@@ -6,11 +6,11 @@ use crate::sample::Sample;
 use orbus_core::platform::{Block, Platform};
 use orbus_host::{Error, Linux, RawSubscriber};
 use pyo3::prelude::*;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::task::{Context, Poll};
 
-/// A batch starts with at most this much room.
-const FIRST_ROOM: usize = 64 << 10;
+/// A batch starts with this much room, and doubles it.
+const FIRST_ROOM: usize = 1024;
 
 /// What has been read, and not yet given to the user.
 enum Ahead {
@@ -18,6 +18,12 @@ enum Ahead {
     Sample,
     /// It came in the middle of a batch.
     Error(Box<Error>),
+}
+
+/// Samples of one type, end to end.
+pub struct Batch {
+    pub layout: Arc<Layout>,
+    pub bytes: Vec<u8>,
 }
 
 pub struct Inbox {
@@ -31,13 +37,24 @@ pub struct Inbox {
     losses: Losses,
     /// Samples that were read ahead, and that `latest` has passed over.
     passed_over: u64,
+    /// Gets [`Inbox::missed`] when it ends.
+    pub missed_in_all: Arc<OnceLock<u64>>,
 }
 
 impl Inbox {
     pub fn new(py: Python, subscriber: RawSubscriber, on_loss: OnLoss) -> Self {
         let (layout, block) = (Layout::of(py, subscriber.schema().root()), subscriber.block().clone());
-        let losses = Losses::new(on_loss);
-        Self { subscriber, ahead: Ahead::Nothing, bytes: Vec::new(), layout, block, losses, passed_over: 0 }
+        let (losses, missed_in_all) = (Losses::new(on_loss), Arc::default());
+        Self {
+            subscriber,
+            ahead: Ahead::Nothing,
+            bytes: Vec::new(),
+            layout,
+            block,
+            losses,
+            passed_over: 0,
+            missed_in_all,
+        }
     }
 
     pub fn missed(&self) -> u64 {
@@ -57,16 +74,22 @@ impl Inbox {
         }
     }
 
-    /// Reads ahead. Says whether there is a sample to take, unless a loss must be told first.
+    #[inline]
+    fn read_ahead(&mut self, py: Python) -> Result<(), Error> {
+        if self.subscriber.try_recv(&mut self.bytes)?.is_some() {
+            self.ahead = Ahead::Sample;
+            self.follow_type(py);
+        }
+        Ok(())
+    }
+
+    /// Says whether there is a sample to take, unless a loss must be told first.
     #[inline]
     pub fn look(&mut self, py: Python) -> Result<Result<bool, Report>, Error> {
         match std::mem::replace(&mut self.ahead, Ahead::Nothing) {
             Ahead::Error(error) => return Err(*error),
-            Ahead::Nothing if self.subscriber.try_recv(&mut self.bytes)?.is_none() => {}
-            _ => {
-                self.ahead = Ahead::Sample;
-                self.follow_type(py);
-            }
+            Ahead::Nothing => self.read_ahead(py)?,
+            Ahead::Sample => self.ahead = Ahead::Sample,
         }
         Ok(self.losses.due(self.subscriber.missed()).map_or(Ok(matches!(self.ahead, Ahead::Sample)), Err))
     }
@@ -78,25 +101,29 @@ impl Inbox {
         Sample { layout: self.layout.clone(), bytes: std::mem::take(&mut self.bytes) }
     }
 
-    /// That sample and those that follow it with no loss and no change of type, up to `limit`, end to end.
-    pub fn take_many(&mut self, limit: usize) -> (Arc<Layout>, Vec<u8>) {
-        let mut batch = Vec::with_capacity(limit.saturating_mul(self.bytes.len()).min(FIRST_ROOM));
-        let missed = self.subscriber.missed();
-        self.ahead = Ahead::Nothing;
-        batch.extend_from_slice(&self.bytes);
-        for _ in 1..limit {
-            self.ahead = match self.subscriber.try_recv(&mut self.bytes) {
-                Ok(Some(_)) if self.subscriber.missed() == missed && !self.has_moved() => {
-                    batch.extend_from_slice(&self.bytes);
-                    continue;
-                }
-                Ok(Some(_)) => Ahead::Sample,
-                Ok(None) => Ahead::Nothing,
-                Err(error) => Ahead::Error(error.into()),
-            };
-            break;
+    /// That sample and those that follow it with no loss and no change of type, up to `limit`.
+    pub fn take_many(&mut self, py: Python, limit: usize) -> Batch {
+        let (layout, missed, size) = (self.layout.clone(), self.subscriber.missed(), self.bytes.len());
+        let (mut batch, mut filled, most) = (Vec::new(), 0, limit.saturating_mul(size));
+        while matches!(self.ahead, Ahead::Sample) && self.subscriber.missed() == missed {
+            if !Arc::ptr_eq(&self.layout, &layout) {
+                break;
+            } else if filled + size > batch.len() {
+                batch.resize((2 * filled + size.max(FIRST_ROOM)).min(most), 0);
+            }
+            batch[filled..][..size].copy_from_slice(&self.bytes);
+            (self.ahead, filled) = (Ahead::Nothing, filled + size);
+            if !self.has_moved() {
+                filled += self.subscriber.try_recv_run(&mut batch[filled..]);
+            }
+            if filled < most {
+                self.read_ahead(py).unwrap_or_else(|error| self.ahead = Ahead::Error(error.into()));
+            }
         }
-        (self.layout.clone(), batch)
+        batch.truncate(filled);
+        // A program may keep many short batches.
+        batch.shrink_to(2 * filled);
+        Batch { layout, bytes: batch }
     }
 
     pub fn latest(&mut self, py: Python) -> Result<Option<Sample>, Error> {
@@ -119,6 +146,7 @@ impl Inbox {
 
 impl Drop for Inbox {
     fn drop(&mut self) {
+        let _ = self.missed_in_all.set(self.missed());
         let Some(report) = self.losses.last(self.subscriber.missed()) else { return };
         Python::try_attach(|py| {
             // A finalizer may run while an exception is on its way, and must leave that as it is.

@@ -1,13 +1,14 @@
 //! `orbus.Publisher`.
 
+use crate::arrays::copy_out;
 use crate::encode::{Misfit, encode, packed, set_fields};
-use crate::errors::About;
+use crate::errors::{About, Error};
 use crate::layout::Layout;
 use crate::request::Request;
 use crate::shared::{Close, Shared};
 use crate::waiting::{block_on, coroutine, timed_out};
 use crate::{arguments, records};
-use numpy::PyArrayDescr;
+use numpy::{PyArrayDescr, PyUntypedArrayMethods};
 use orbus_host::{Bus, Field, RawPublisher};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -25,6 +26,10 @@ pub struct Outlet {
 pub struct Publisher {
     pub outlet: Arc<Shared<Outlet>>,
     pub layout: Arc<Layout>,
+    /// The instance's number on this bus.
+    #[pyo3(get)]
+    pub instance: u8,
+    pub accept_requests: bool,
 }
 
 async fn state_change(outlet: Arc<Shared<Outlet>>) -> PyResult<Py<PyAny>> {
@@ -32,13 +37,19 @@ async fn state_change(outlet: Arc<Shared<Outlet>>) -> PyResult<Py<PyAny>> {
     Python::attach(|py| records::state(py, state))
 }
 
-async fn next_request(outlet: Arc<Shared<Outlet>>) -> PyResult<Request> {
-    let next = outlet.until(|outlet, context| outlet.publisher.poll_next_request(context)).await?;
-    let (ticket, request) = next.about(&outlet.topic)?;
-    Ok(Request { outlet, ticket, request })
-}
-
 impl Publisher {
+    fn await_request(&self) -> PyResult<impl Future<Output = PyResult<Request>> + use<>> {
+        let outlet = self.outlet.clone();
+        if !self.accept_requests {
+            return Err(Error::new_err(format!("`{}` was advertised without accept_requests=True", outlet.topic)));
+        }
+        Ok(async move {
+            let next = outlet.until(|outlet, context| outlet.publisher.poll_next_request(context)).await?;
+            let (ticket, request) = next.about(&outlet.topic)?;
+            Ok(Request { outlet, ticket, request })
+        })
+    }
+
     /// Gives the present time to those samples that have none.
     fn send(&self, py: Python, samples: &mut [u8]) -> PyResult<()> {
         self.outlet.with(py, |Outlet { publisher, bus }| {
@@ -59,10 +70,10 @@ impl Publisher {
 
     fn bytes_of_all(&self, samples: &Bound<PyAny>) -> Result<Vec<u8>, Misfit> {
         if let Some(packed) = packed(&self.layout, samples)? {
-            let mut samples = packed.as_bytes().chunks_exact(self.layout.size());
-            let Some(index) = samples.position(|sample| !self.layout.admits(sample)) else {
-                return Ok(packed.as_bytes().into());
-            };
+            let mut bytes = vec![0; packed.shape()[0] * self.layout.size()];
+            copy_out(&packed, &mut bytes);
+            let wrong = bytes.chunks_exact(self.layout.size()).position(|sample| !self.layout.admits(sample));
+            let Some(index) = wrong else { return Ok(bytes) };
             let complaint = "has a length beyond its capacity, text that is not UTF-8, or a value that its enum lacks";
             return Err(Misfit::new::<PyValueError>(complaint.into()).within(format_args!("[{index}]")));
         }
@@ -105,29 +116,23 @@ impl Publisher {
         coroutine(py, state_change(self.outlet.clone()))
     }
 
-    /// Blocks until a request comes, or raises `Timeout`. None comes unless it was advertised with `accept_requests`.
+    /// Blocks until a request comes, or raises `Timeout`. It needs `accept_requests=True`.
     #[pyo3(signature = (timeout=None))]
     fn next_request(&self, py: Python, timeout: Option<f64>) -> PyResult<Request> {
         let timeout = arguments::timeout(timeout)?;
-        let request = block_on(py, timeout, next_request(self.outlet.clone()))?;
+        let request = block_on(py, timeout, self.await_request()?)?;
         request.ok_or_else(|| timed_out("request", &self.outlet.topic, timeout))
     }
 
     /// `next_request` for asyncio. It is safe to cancel.
     fn next_request_async<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        coroutine(py, next_request(self.outlet.clone()))
+        coroutine(py, self.await_request()?)
     }
 
     /// The topic's name.
     #[getter]
     fn topic(&self) -> &str {
         &self.outlet.topic
-    }
-
-    /// The instance's number on this bus.
-    #[getter]
-    fn instance(&self, py: Python) -> PyResult<u8> {
-        self.outlet.with(py, |outlet| Ok(outlet.publisher.instance()))
     }
 
     /// The dtype of the arrays that `publish_batch` takes without converting them.

@@ -30,7 +30,7 @@ def test_by_default_every_loss_is_in_a_warning_by_the_end(bus, publisher):
             count_to(publisher, range(RING + 10))
             received += numbers(subscriber)
             assert (told[0].category, str(told[0].message)) == (orbus.LossWarning, "missed 10 samples of `count`")
-        assert subscriber.missed == 500
+    assert subscriber.missed == 500
     assert received == list(range(10, RING + 10)) * 50
     assert sum(int(str(warning.message).split()[1]) for warning in told) == 500
     assert len(told) < 50

@@ -62,6 +62,20 @@ def test_a_subscriber_follows_a_topic_to_a_new_type_of_the_same_size(bus):
     assert (old["number"].tolist(), subscriber.recv_many()["level"].tolist()) == ([1], [0.5])
 
 
+def test_a_sample_that_was_read_ahead_keeps_its_type(bus):
+    subscriber = bus.subscribe("count", on_loss="raise")
+    with bus.advertise("count", COUNTER, depth=256) as publisher:
+        count_to(publisher, range(257))
+        with pytest.raises(orbus.Missed):
+            subscriber.recv_many()
+    bus.advertise("count", {"level": "f64"}).publish(level=0.5)
+    subscriber.set_batch_latency(1)
+    assert subscriber.recv_many()["number"].tolist() == [1]
+    with pytest.raises(orbus.Missed, match="255 samples"):
+        subscriber.recv_many()
+    assert subscriber.recv_many()["level"].tolist() == [0.5]
+
+
 def test_an_interval_thins_and_the_publisher_sees_the_demand(bus):
     publisher = bus.advertise("count", COUNTER, queue=256)
     subscriber = bus.subscribe("count", hz=100, batch_latency=0.25)

@@ -54,7 +54,7 @@ def test_a_deadline_ends_a_loop_over_a_silent_topic(bus):
         "bus.subscribe('quiet').recv_many()",
         "bus.request('quiet', 'info', timeout=None)",
         "bus.advertise('quiet', timeout=None)",
-        "bus.advertise('sensor_baro').next_request()",
+        "bus.advertise('sensor_baro', accept_requests=True).next_request()",
         "asyncio.run(bus.subscribe('quiet').recv_async())",
     ],
 )
@@ -97,7 +97,7 @@ def test_a_blocked_thread_holds_up_no_other(bus, blocked):
 
 
 def test_closing_ends_the_waits_of_other_threads(bus, blocked):
-    subscriber, publisher = bus.subscribe("count"), bus.advertise("count", COUNTER)
+    subscriber, publisher = bus.subscribe("count"), bus.advertise("count", COUNTER, accept_requests=True)
     loop, *calls = map(blocked, [lambda: list(subscriber), subscriber.recv, publisher.next_request])
     bus.close()
     assert loop.result(PATIENCE) == []
@@ -119,6 +119,14 @@ def test_a_publisher_may_wait_for_its_topics_type(bus, blocked):
     waiting = blocked(lambda: bus.advertise("count", timeout=PATIENCE))
     first = bus.advertise("count", COUNTER)
     assert waiting.result(PATIENCE).dtype == first.dtype
+
+
+def test_a_publisher_refuses_requests_unless_it_accepts_them(bus):
+    publisher = bus.advertise("count", COUNTER)
+    with pytest.raises(orbus.Refused, match="does not support it"):
+        bus.request("count", "info", timeout=PATIENCE)
+    with pytest.raises(orbus.Error, match="without accept_requests"):
+        publisher.next_request()
 
 
 def test_a_publisher_answers_and_refuses_requests(bus, blocked):

@@ -27,9 +27,11 @@ class Topic(NamedTuple):
 
 def enum_members(variants: list[tuple[str, int]]) -> list[int]:
     """The members of an `IntEnum`, or plain numbers if Python reserves one of the names."""
+    # Python gives a meaning of its own to names with an underscore first, and a peer has chosen these.
+    named = [(name, value) for name, value in variants if not name.startswith("_")]
+    make: Any = enum.IntEnum
     try:
-        # Python gives a meaning of its own to names with an underscore first, and a peer has chosen these.
-        members = enum.IntEnum("Variant", [pair for pair in variants if not pair[0].startswith("_")]).__members__  # type: ignore[misc]
+        members = make("Variant", named).__members__
     except (TypeError, ValueError):
         return [value for _, value in variants]
     return [members.get(name, value) for name, value in variants]
