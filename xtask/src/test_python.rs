@@ -20,5 +20,6 @@ pub fn run(arguments: &[String]) -> Result {
     mypy(&[&format!("{PACKAGE}/python"), &format!("{PACKAGE}/examples"), "bench/python"])?;
     // The readers of logs have no types.
     mypy(&["--follow-untyped-imports", "--allow-untyped-calls", "tests/logs"])?;
-    installed.python(&["-m", "mypy.stubtest", "orbus._orbus"]).run()
+    // It makes a cache wherever it runs.
+    installed.python(&["-m", "mypy.stubtest", "orbus._orbus"]).current_dir(target_folder()).run()
 }
