@@ -1,10 +1,12 @@
 //! The checks that need more than Rust. Each command installs what it lacks.
 
 mod bench;
+mod python;
 mod shell;
 mod survey;
 mod test_armv7;
 mod test_firmware;
+mod test_python;
 mod test_rpmsg;
 
 use std::process::ExitCode;
@@ -17,6 +19,7 @@ const TASKS: &[Task] = &[
     ("survey", "Fly the camera example's simulated survey", survey::fly),
     ("test-armv7", "Run the tests as 32-bit ARM Linux code under qemu-user", test_armv7::run),
     ("test-firmware", "Run two Cortex-M33 cores in QEMU against Linux, and build the other boards", test_firmware::run),
+    ("test-python", "Build the Python wheel, test it in a fresh environment, and lint all Python", test_python::run),
     ("test-rpmsg", "Run a bridge on Linux's RPMsg drivers, in User Mode Linux", test_rpmsg::run),
     ("test-survey", "Fly that survey, and read its MAVLink stream with pymavlink", survey::test),
 ];

@@ -6,6 +6,7 @@ mod linux;
 mod logs;
 mod mcu;
 mod modules;
+mod python;
 mod recorded;
 mod size;
 mod targets;
@@ -40,6 +41,7 @@ const PARTS: &[Part] = &[
     Part { name: "links", is_repeatable: false, measure: links::measure },
     Part { name: "logs", is_repeatable: false, measure: logs::measure },
     Part { name: "modules", is_repeatable: false, measure: modules::measure },
+    Part { name: "python", is_repeatable: false, measure: python::measure },
     Part { name: "mcu", is_repeatable: true, measure: mcu::measure },
     Part { name: "size", is_repeatable: true, measure: size::measure },
     Part { name: "wire", is_repeatable: true, measure: wire::measure },
