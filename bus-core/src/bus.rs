@@ -61,24 +61,24 @@ impl<P: Platform> Bus<P> {
         self.attach(topic.definition(), Claim::NextFree).map(Publisher::new)
     }
 
-    fn attach_raw(&self, definition: Definition, claim: Claim) -> Result<RawPublisher<P>, Error> {
+    fn attach_raw(&self, definition: Definition, claim: Claim) -> Result<Handle<P>, Error> {
         Schema::parse(definition.schema).map_err(|cause| Error::BadSchema { topic: definition.name.into(), cause })?;
-        self.attach(definition, claim).map(RawPublisher::new)
+        self.attach(definition, claim)
     }
 
     /// [`Bus::advertise`] for a topic that is known only by its schema.
     pub fn advertise_raw(&self, definition: Definition) -> Result<RawPublisher<P>, Error> {
-        self.attach_raw(definition, Claim::Shared)
+        self.attach_raw(definition, Claim::Shared).map(RawPublisher::new)
     }
 
     /// [`Bus::advertise_owned`] for a topic that is known only by its schema.
     pub fn advertise_raw_owned(&self, definition: Definition) -> Result<RawPublisher<P>, Error> {
-        self.attach_raw(definition, Claim::Owned)
+        self.attach_raw(definition, Claim::Owned).map(RawPublisher::new)
     }
 
     /// [`Bus::advertise_next`] for a topic that is known only by its schema.
     pub fn advertise_raw_next(&self, definition: Definition) -> Result<RawPublisher<P>, Error> {
-        self.attach_raw(definition, Claim::NextFree)
+        self.attach_raw(definition, Claim::NextFree).map(RawPublisher::new)
     }
 
     /// Subscribes to the topic's instance, which turns its publisher on.
@@ -95,6 +95,11 @@ impl<P: Platform> Bus<P> {
     /// Subscribes to a topic of any type, which need not exist yet.
     pub fn subscribe_raw(&self, name: &str, instance: u8) -> Result<RawSubscriber<P>, Error> {
         attach(&self.0, &Attachment::any_type(name, instance, Role::Subscriber)).map(RawSubscriber::new)
+    }
+
+    /// [`Bus::subscribe`] for a topic that is known only by its schema. Its samples are always of that type.
+    pub fn subscribe_raw_exact(&self, definition: Definition) -> Result<RawSubscriber<P>, Error> {
+        self.attach_raw(definition, Claim::Exact).map(RawSubscriber::new)
     }
 
     /// [`Bus::subscribe_raw`] with an interval from the start, so that no sensor runs faster until one is set.

@@ -5,7 +5,7 @@ use crate::platform::{Block, Blocking, Patience, Platform, SeatId, touch};
 use crate::schema::Schema;
 use crate::sync::Word;
 use crate::wake::{Seated, Sleep, Step, block_on_step, poll_step};
-use crate::{Demand, Error, State};
+use crate::{Demand, Error, Settings, State};
 use core::task::{Context, Poll};
 use core::time::Duration;
 
@@ -87,6 +87,11 @@ impl<P: Platform> Handle<P> {
     /// The type that the instance has on the bus.
     pub fn schema(&self) -> Schema<'_> {
         self.block.schema()
+    }
+
+    /// How the instance is delivered.
+    pub fn settings(&self) -> Settings {
+        self.block.header().settings()
     }
 
     /// Its publishers and subscribers, over all nodes.

@@ -40,6 +40,8 @@ pub use orbus_core::shared::*;
 pub use platform::Linux;
 pub use pollable::{Pollable, Source};
 pub use segment::MAX_HANDLES;
+#[doc(hidden)]
+pub use signals::with_signals_blocked;
 
 /// Observes an instance, and makes requests.
 pub type Handle = orbus_core::Handle<Linux>;
