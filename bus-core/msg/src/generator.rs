@@ -2,11 +2,12 @@
 
 use crate::error::{Fault, Faults};
 use crate::layout::{Struct, Type};
+use crate::parse::is_identifier;
 use crate::resolve::{Message, pascal_case};
-use crate::rust;
-use orbus_core::Retention;
+use crate::{c, rust};
 use orbus_core::link::is_topic_name;
 use orbus_core::schema::Scalar;
+use orbus_core::{Retention, Settings};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -118,40 +119,63 @@ impl Generator {
         causes
     }
 
-    /// The Rust source.
-    pub fn source(&self) -> Result<String, Faults> {
-        let mut messages = crate::read_with(&self.paths, self.adds_timestamps)?;
-        let in_script = |cause| Fault::new("build.rs".as_ref(), None, cause);
-        Faults::unless_any(self.apply(&mut messages).into_iter().map(in_script).collect(), ())?;
+    fn read(&self) -> Result<Vec<Message>, Faults> {
+        crate::read_with(&self.paths, self.adds_timestamps)
+    }
+
+    /// Applies the options, whose errors are laid at `origin`.
+    fn configure(&self, mut messages: Vec<Message>, origin: &str) -> Result<Vec<Message>, Faults> {
+        let faults = self.apply(&mut messages).into_iter().map(|cause| Fault::new(origin.as_ref(), None, cause));
+        Faults::unless_any(faults.collect(), messages)
+    }
+
+    fn settings(&self, message: &Message, topic: &String) -> Settings {
+        let retention = if self.retained.contains(topic) { Retention::Always } else { message.settings.retention };
+        let age = self.expiring.iter().rfind(|(own, _)| own == topic);
+        Settings { retention, expiry: age.map_or(0, |(_, age)| age.as_micros() as u32), ..message.settings }
+    }
+
+    fn source_of(&self, messages: Vec<Message>) -> Result<String, Faults> {
         let mut source = String::new();
         let mut write = |message: &Message| {
             rust::structure(&mut source, &message.layout)?;
             message.topics.iter().try_for_each(|topic| {
-                let mut settings = message.settings;
-                if self.retained.contains(topic) {
-                    settings.retention = Retention::Always;
-                }
-                let age = self.expiring.iter().rfind(|(own, _)| own == topic);
-                settings.expiry = age.map_or(0, |(_, age)| age.as_micros() as u32);
-                rust::topic(&mut source, &message.layout, (&self.prefix, topic), settings)
+                rust::topic(&mut source, &message.layout, (&self.prefix, topic), self.settings(message, topic))
             })
         };
-        messages.iter().try_for_each(&mut write).expect("a String takes any text");
+        self.configure(messages, "build.rs")?.iter().try_for_each(&mut write).expect("a String takes any text");
         Ok(source)
+    }
+
+    /// The Rust source.
+    pub fn source(&self) -> Result<String, Faults> {
+        self.source_of(self.read()?)
+    }
+
+    /// A C header for each message: its path in an include folder, and its text. `ORB_ID` takes a topic's prefix too.
+    pub fn c_headers(&self) -> Result<Vec<(PathBuf, String)>, Faults> {
+        if !is_identifier(&format!("_{}", self.prefix)) {
+            let cause = "in C, a prefix has only ASCII letters, digits and `_`";
+            return Err(Faults(vec![Fault::new("options".as_ref(), None, cause)]));
+        }
+        c::headers(&self.configure(self.read()?, "options")?, |message| {
+            let named = |topic| (format!("{}{topic}", self.prefix), self.settings(message, topic));
+            message.topics.iter().map(named).collect()
+        })
     }
 
     /// Writes the source for `include_messages!`. An error fails the build, with its file, line and cause.
     pub fn generate(self) {
         let folder = std::env::var_os("OUT_DIR").expect("`generate` is for build scripts, which have OUT_DIR");
         let output = Path::new(&folder).join(format!("orbus_{}.rs", self.name));
+        let messages = self.read();
         // A single file may nest those beside it.
-        let read = crate::read_with(&self.paths, self.adds_timestamps).unwrap_or_default();
-        for path in self.paths.iter().chain(read.iter().map(|message| &message.path)) {
+        for path in self.paths.iter().chain(messages.iter().flatten().map(|message| &message.path)) {
             println!("cargo::rerun-if-changed={}", path.display());
         }
         let write =
             |source| std::fs::write(&output, source).map_err(|error| Faults(vec![Fault::new(&output, None, error)]));
-        if let Err(Faults(faults)) = self.source().and_then(write) {
+        if let Err(Faults(faults)) = messages.and_then(|messages| self.source_of(messages)).and_then(write) {
             faults.iter().for_each(|fault| println!("cargo::error={fault}"));
         }
     }

@@ -126,19 +126,25 @@ impl Struct {
         Ok(bytes)
     }
 
+    /// Its fields in the order of a sample's bytes, each with its place in the declaration.
+    pub(crate) fn in_sample_order(&self) -> Vec<(&Field, usize)> {
+        let mut fields: Vec<_> = self.fields.iter().zip(0..).collect();
+        fields.sort_by_key(|(field, _)| (field.name != "timestamp", &field.name));
+        fields
+    }
+
     fn write(&self, writer: &mut SchemaWriter, depth: usize) -> Result<(), LayoutError> {
         if !(1..=256).contains(&self.fields.len()) {
             return Err(LayoutError::Fields);
         }
-        let mut fields: Vec<_> = self.fields.iter().zip(0..=u8::MAX).collect();
-        fields.sort_by_key(|(field, _)| (field.name != "timestamp", &field.name));
+        let fields = self.in_sample_order();
         writer.begin_struct(fields.len());
         for (field, position) in fields {
             let depth = depth + 1 + usize::from(field.length.is_some());
             if depth > MAX_NESTING {
                 return Err(LayoutError::Nesting);
             }
-            writer.begin_field(&field.name, &field.unit, position);
+            writer.begin_field(&field.name, &field.unit, position as u8);
             match field.length {
                 Some(0) => return Err(LayoutError::EmptyArray),
                 Some(length) => writer.begin_array(length),

@@ -7,8 +7,10 @@
 //!
 //! Tools read files with [`read`], and make a schema of any [`Struct`].
 
+pub mod c;
 mod error;
 mod files;
+mod from_schema;
 mod generator;
 mod layout;
 mod parse;

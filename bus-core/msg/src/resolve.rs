@@ -31,7 +31,7 @@ pub(crate) fn pascal_case(name: &str) -> String {
 }
 
 /// PX4's rule: `_` before each capital but the first, and none before digits.
-fn default_topic(name: &str) -> String {
+pub(crate) fn snake_case(name: &str) -> String {
     let mut topic = String::new();
     for letter in name.chars() {
         if letter.is_ascii_uppercase() && !topic.is_empty() && !topic.ends_with('_') {
@@ -120,7 +120,7 @@ fn topics(draft: &Draft, layout: &Struct, is_nested: bool) -> Result<Vec<(Option
     if is_part || !draft.topics.is_empty() {
         return Ok(draft.topics.iter().map(|(line, name)| (Some(*line), name.clone())).collect());
     }
-    let topic = Some(default_topic(&draft.name)).filter(|topic| is_topic_name(topic));
+    let topic = Some(snake_case(&draft.name)).filter(|topic| is_topic_name(topic));
     Ok(vec![(None, topic.ok_or("the file's name is too long for a topic; name one with `# TOPICS`")?)])
 }
 

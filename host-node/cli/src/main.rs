@@ -76,7 +76,7 @@ enum Command {
     Request(request::Args),
     /// Show how the bus's links are doing
     Links(links::Args),
-    /// Check .msg files, or show a topic's definition as one
+    /// Check .msg files, write C headers for them, or show a topic's definition as one
     Msg(msg::Args),
     /// Print a script that completes commands and options in a shell
     Completions(completions::Args),

@@ -27,3 +27,24 @@ fn what_show_prints_is_the_same_type_and_turns_nothing_on() {
     assert_eq!(message.settings.queue, SENSOR_ACCEL.definition().settings.queue);
     assert_eq!(publisher.demand().subscribers, 0);
 }
+
+#[test]
+fn gen_writes_a_header_for_each_file_or_none() {
+    let rig = Rig::new();
+    std::fs::write(rig.path("FuelPump.msg"), "uint64 timestamp\nuint8 class # ends */ here\nuint8 A_B = 1\n").unwrap();
+    assert_eq!(rig.run("msg gen --c FuelPump.msg -o out --prefix my_").stdout.text(), "1 header in out/uORB/topics");
+    let header = std::fs::read_to_string(rig.path("out/uORB/topics/fuel_pump.h")).unwrap();
+    for line in ["struct fuel_pump_s {", "uint8_t class_; /* ends * / here */", "FUEL_PUMP_A_B 1", "(my_fuel_pump,"] {
+        assert!(header.contains(line), "{header}");
+    }
+    std::fs::write(rig.path("FuelPumpA.msg"), "uint64 timestamp\nuint8 B = 2\n").unwrap();
+    std::fs::write(rig.path("Huge.msg"), "uint64 timestamp\nuint8[65528] data\n").unwrap();
+    for (arguments, cause) in [
+        ("FuelPump.msg FuelPumpA.msg", "FuelPumpA.msg: in C, another message has the name FUEL_PUMP_A_B"),
+        ("FuelPump.msg Huge.msg", "Huge.msg: struct huge_s would take 65536 bytes"),
+        ("FuelPump.msg --prefix a-", "a prefix has only"),
+    ] {
+        assert!(rig.start(&format!("msg gen --c {arguments}")).fails().contains(cause), "{cause}");
+    }
+    assert!(!rig.path("uORB").exists());
+}
