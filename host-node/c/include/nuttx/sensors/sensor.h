@@ -1,0 +1,3 @@
+/* Older programs find the sensors' structs here. */
+
+#include <nuttx/uorb.h>

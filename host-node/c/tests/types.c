@@ -1,0 +1,103 @@
+/* How structs become types. It is compiled as C and as C++. */
+
+#ifdef __cplusplus
+#include <fstream>
+#endif
+#include "check.h"
+#include <sensor/accel.h>
+#include <sensor/gnss.h>
+#include <sensor/pm25.h>
+
+struct hidden {
+  uint64_t timestamp;
+  int32_t shown, secret;
+};
+
+static void print_hidden(const struct orb_metadata *meta, const void *buffer) {
+  uorbinfo_raw("%s: %" PRId32, meta->o_name, ((const struct hidden *)buffer)->shown);
+}
+
+struct __attribute__((packed)) tight {
+  uint8_t first;
+  uint64_t timestamp;
+  int16_t last;
+};
+
+static const char partial_format[] = "timestamp:%" PRIu64 ",shown:%" PRId32;
+
+ORB_DECLARE(partial);
+ORB_DEFINE(partial, struct hidden, partial_format);
+ORB_DEFINE(formatless, struct hidden, NULL);
+ORB_DEFINE(printed, struct hidden, print_hidden);
+ORB_DEFINE(tight, struct tight, "first:%hhu,timestamp:%" PRIu64 ",last:%hd");
+ORB_DEFINE(tiny, char[3], NULL);
+
+/* Sends a pattern of bytes, of which the first `compared` must come back. */
+static void arrives(orb_id_t topic, size_t compared) {
+  char sent[256], received[256] = {0};
+  for (size_t at = 0; at < sizeof sent; at++) sent[at] = (char)(at + 1);
+  int subscriber = opened(orb_subscribe(topic)), advertiser = opened(orb_advertise(topic, sent));
+  CHECK(events_of(subscriber, POLLIN, PATIENCE) == POLLIN && orb_copy(topic, subscriber, received) == 0);
+  CHECK(memcmp(sent, received, compared) == 0 && received[topic->o_size] == 0);
+  CHECK(orb_get_meta(topic->o_name) == topic && close(advertiser) == 0 && close(subscriber) == 0);
+  CHECK(orb_group_count(topic) == 0);
+}
+
+static void a_standard_topic_is_found_by_name(void) {
+  CHECK(orb_get_meta("sensor_accel") == ORB_ID(sensor_accel) && orb_get_meta("sensor_accel12") == ORB_ID(sensor_accel));
+  CHECK(orb_get_meta("sensor_pm25") == ORB_ID(sensor_pm25) && orb_get_meta("sensor_pm250") == ORB_ID(sensor_pm25));
+  CHECK(ORB_ID(sensor_gnss_geofence_event)->o_size == sizeof(struct sensor_gnss_geofence_event));
+}
+
+static void an_uncalibrated_topic_takes_either_struct(void) {
+  struct sensor_accel_uncal full = {1, 2, 3, 4, 5, 6, 7, 8};
+  struct sensor_accel calibrated;
+  orb_id_t topic = ORB_ID(sensor_accel_uncal);
+  int subscriber = opened(orb_subscribe(topic)), advertiser = opened(orb_advertise(topic, &full));
+  CHECK(orb_copy(topic, subscriber, &calibrated) == 0 && calibrated.z == 4 && calibrated.temperature == 8);
+  CHECK(orb_publish(topic, advertiser, &full) == 0 && orb_publish(topic, advertiser, &calibrated) == 0);
+  CHECK(orb_copy(topic, subscriber, &full) == 0 && full.z_bias == 7);
+  CHECK(orb_copy(topic, subscriber, &full) == 0 && full.z_bias == 0 && full.temperature == 8);
+  close_both(advertiser, subscriber);
+}
+
+static void a_format_prints_and_reads(void) {
+  struct {
+    uint64_t timestamp;
+    int8_t trim;
+    float gain[2];
+    char name[4];
+    bool is_on;
+  } value;
+  const char *format = "timestamp:%" PRIu64 ",trim:%hhd,gain[0]:%.1hf,gain[1]:%hf,name:%4s,is_on:%hhb";
+  const char *text = "timestamp:7,trim:-128,gain[0]:0.5,gain[1]:2.000000,name:four,is_on:1";
+  char printed[100];
+  FILE *stream = fmemopen(printed, sizeof printed, "w");
+  CHECK(orb_sscanf(text, format, &value) == 0 && value.trim == -128 && value.gain[1] == 2 && value.is_on);
+  CHECK(orb_fprintf(stream, format, &value) == (int)strlen(text) && fclose(stream) == 0 && strcmp(printed, text) == 0);
+  FAILS(orb_sscanf("timestamp:7,trim:128", format, &value), EINVAL);
+}
+
+#ifdef __cplusplus
+struct Reactor {
+  int poll() { return 1; }
+};
+#endif
+
+int main(void) {
+  arrives(ORB_ID(partial), sizeof(struct hidden));
+  arrives(ORB_ID(formatless), sizeof(struct hidden));
+  arrives(ORB_ID(printed), sizeof(struct hidden));
+  arrives(ORB_ID(tight), sizeof(struct tight));
+  arrives(ORB_ID(tiny), 3);
+  a_standard_topic_is_found_by_name();
+  arrives(ORB_ID(sensor_gnss_satellite), sizeof(struct sensor_gnss_satellite));
+  an_uncalibrated_topic_takes_either_struct();
+  a_format_prints_and_reads();
+#ifdef __cplusplus
+  std::ifstream file("/dev/null");
+  file.close();
+  CHECK(Reactor().poll() == 1 && ::poll(nullptr, 0, 0) == 0);
+#endif
+  return 0;
+}
