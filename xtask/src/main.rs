@@ -1,6 +1,7 @@
 //! The checks that need more than Rust. Each command installs what it lacks.
 
 mod bench;
+mod c;
 mod shell;
 mod test_armv7;
 mod test_firmware;
@@ -13,7 +14,9 @@ type Task = (&'static str, &'static str, fn(&[String]) -> shell::Result);
 
 const TASKS: &[Task] = &[
     ("bench", "Measure orbus beside its peers, and hold the figures against the targets", bench::run),
+    ("install-c", "Build the C library, and install it under a prefix", c::install),
     ("test-armv7", "Run the tests as 32-bit ARM Linux code under qemu-user", test_armv7::run),
+    ("test-c", "Compile C and C++ programs against the C library, and run them", c::test),
     ("test-firmware", "Run two Cortex-M33 cores in QEMU against Linux, and build the other boards", test_firmware::run),
     ("test-rpmsg", "Run a bridge on Linux's RPMsg drivers, in User Mode Linux", test_rpmsg::run),
 ];

@@ -1,6 +1,7 @@
 //! The `orbus` command, as real processes on ptys and sockets. Each test has a bus of its own.
 
 mod asking;
+mod c_library;
 mod demo;
 mod diagnoses;
 mod firmware;
