@@ -2,6 +2,7 @@
 
 mod contender;
 mod cores;
+mod from_c;
 mod iceoryx;
 mod one_thread;
 mod orbus;
@@ -43,6 +44,8 @@ fn measure(race: &Race, folder: &Path) {
     give("pair1k", CONTENDERS, race_pair::<Medium>(race, "1 KiB", orbus, iceoryx));
     race_pair::<Page>(race, "4 KiB", orbus, iceoryx);
     give("pair64k", CONTENDERS, race_pair::<Large>(race, "64 KiB", orbus, iceoryx));
+    let from_c = || vec![from_c::publish_and_copy(), publish_and_receive::<_, Small>(iceoryx)];
+    give("c", CONTENDERS, race.on_one_core("publish + copy from C, 24 B", from_c));
     let crowds = || {
         vec![
             publish::<_, Small>(orbus, "orbus, 1", 1),
@@ -94,6 +97,8 @@ fn run(race: &Race) {
     eprintln!("Medians, half the interquartile range, and the ratio to the first line.");
     eprintln!("Load average at the start: {}", load.split(' ').next().unwrap_or_default());
     let folder = tempfile::Builder::new().prefix("orbus-bench-").tempdir_in("/dev/shm").unwrap();
+    // SAFETY: no bus is open yet, and nothing else starts a thread.
+    unsafe { from_c::choose_bus(folder.path()) };
     measure(race, folder.path());
     iceoryx::tidy_up(folder.path());
 }
