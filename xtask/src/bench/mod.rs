@@ -1,5 +1,6 @@
 //! Measures orbus beside its peers, and holds the figures against the targets. `docs/performance.md` has the method.
 
+mod c;
 mod chart;
 mod links;
 mod linux;
@@ -36,6 +37,7 @@ struct Part {
 
 const PARTS: &[Part] = &[
     Part { name: "linux", is_repeatable: false, measure: linux::measure },
+    Part { name: "c", is_repeatable: false, measure: c::measure },
     Part { name: "links", is_repeatable: false, measure: links::measure },
     Part { name: "logs", is_repeatable: false, measure: logs::measure },
     Part { name: "mcu", is_repeatable: true, measure: mcu::measure },

@@ -23,6 +23,9 @@ const TARGETS: &[(&str, &[Target])] = &[
         ("blocking on one core, lead over iceoryx2", "block.iceoryx2 / block.orbus", AtLeast(2.0)),
         ("streaming, lead over iceoryx2", "stream.iceoryx2 / stream.orbus", AtLeast(10.0)),
     ]),
+    ("c", &[
+        ("publish + copy from C, lead over iceoryx2", "c.iceoryx2 / c.orbus", AtLeast(2.0)),
+    ]),
     ("links", &[
         ("bridge, samples a second over a Unix socket", "bridge.rate", AtLeast(1e6)),
         ("idle bridge, % of a core", "bridge.idle", AtMost(0.1)),
