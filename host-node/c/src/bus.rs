@@ -4,12 +4,15 @@ use crate::failure::Result;
 use crate::lock;
 use orbus_host::Bus;
 use std::sync::{Mutex, Once};
+use std::thread::JoinHandle;
 
 static BUS: Mutex<Option<Bus>> = Mutex::new(None);
 
 /// Ends the bus's thread unless handles are still open, as leak checkers report a running one.
 extern "C" fn close_at_exit() {
-    drop(BUS.try_lock().map(|mut bus| bus.take()));
+    let bus = BUS.try_lock().map(|mut bus| bus.take()).ok();
+    // Closing asks for the current thread's handle, which the main thread would never free.
+    let _ = std::thread::Builder::new().spawn(|| drop(bus)).map(JoinHandle::join);
 }
 
 pub fn bus() -> Result<Bus> {

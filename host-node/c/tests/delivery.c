@@ -29,6 +29,11 @@ static void initial_data_reaches_a_later_subscriber(void) {
   CHECK(orb_unadvertise(advertiser) == 0 && orb_unsubscribe(subscriber) == 0);
   subscriber = opened(orb_subscribe(ORB_ID(single)));
   CHECK(copy_value(ORB_ID(single), subscriber) == 42 && orb_close(subscriber) == 0);
+  CHECK(orb_unlink(ORB_ID(single)) == 0);
+  subscriber = opened(orb_subscribe(ORB_ID(single)));
+  FAILS(orb_copy(ORB_ID(single), subscriber, &first), ENODATA);
+  FAILS(orb_unlink_multi(ORB_ID(single), 1), ENOENT);
+  CHECK(orb_close(subscriber) == 0);
 }
 
 static void ten_instances_keep_their_own_values(void) {

@@ -1,10 +1,10 @@
 /* Requests to the simulated IMU, across a link. */
 
 #include "check.h"
-#include <sensor/gyro.h>
+#include <fcntl.h>
 
 int main(void) {
-  int gyro = opened(orb_subscribe(ORB_ID(sensor_gyro)));
+  int gyro = opened(orb_open("sim/sensor_gyro", 0, O_RDONLY));
   struct {
     uint32_t len;
     float values[3];

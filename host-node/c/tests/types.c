@@ -78,6 +78,15 @@ static void a_format_prints_and_reads(void) {
   FAILS(orb_sscanf("timestamp:7,trim:128", format, &value), EINVAL);
 }
 
+/* NuttX's <stdio.h> brings <stdarg.h>. */
+static int first_of(int count, ...) {
+  va_list rest;
+  va_start(rest, count);
+  int first = va_arg(rest, int);
+  va_end(rest);
+  return first;
+}
+
 #ifdef __cplusplus
 struct Reactor {
   int poll() { return 1; }
@@ -94,6 +103,7 @@ int main(void) {
   arrives(ORB_ID(sensor_gnss_satellite), sizeof(struct sensor_gnss_satellite));
   an_uncalibrated_topic_takes_either_struct();
   a_format_prints_and_reads();
+  CHECK(first_of(2, OK, ERROR) == 0);
 #ifdef __cplusplus
   std::ifstream file("/dev/null");
   file.close();

@@ -8,10 +8,15 @@
 
 #include <nuttx/uorb.h>
 
+/* Programs for NuttX count on its headers to bring more than Linux's do. */
+#include <assert.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <poll.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -19,6 +24,7 @@
 #include <sys/time.h>
 #include <sys/types.h>
 #include <syslog.h>
+#include <time.h>
 #include <unistd.h>
 
 #ifdef __cplusplus
@@ -107,6 +113,10 @@ int orb_group_count(const struct orb_metadata *meta);
 /* A topic that this program has used, a standard one, or one on the bus. The name may end in an instance. */
 const struct orb_metadata *orb_get_meta(const char *name);
 
+/* Forgets the sample that persists on an instance. */
+int orb_unlink_multi(const struct orb_metadata *meta, int instance);
+static inline int orb_unlink(const struct orb_metadata *meta) { return orb_unlink_multi(meta, 0); }
+
 /* ---- Advertising ---- */
 
 /* `data` is published unless it is NULL. A queue size of 0 is the topic's own.
@@ -163,7 +173,8 @@ static inline int orb_subscribe_nonwakeup(const struct orb_metadata *meta) {
 #define orb_subscribe_multi_wakeup orb_subscribe_multi
 
 /* Opens an instance that the bus has: O_RDONLY subscribes, O_WRONLY advertises, and O_RDWR does both.
- * With none of them the handle only observes, until it is first used to read. */
+ * With none of them the handle only observes, until it is first used to read.
+ * A name such as "left/sensor_accel" addresses one node, which may come later. */
 int orb_open(const char *name, int instance, int flags);
 
 /* O_RDONLY is 0 on Linux, so only its name tells it from no access mode. */
@@ -252,12 +263,13 @@ int orb_ioctl(int fd, int cmd, unsigned long arg);
 int orb_poll(struct pollfd *fds, nfds_t count, int timeout);
 int orb_close_any(int fd);
 #ifdef _GNU_SOURCE
-int orb_ppoll(struct pollfd *fds, nfds_t count, const struct timespec *timeout, const __sigset_t *mask);
+int orb_ppoll(struct pollfd *fds, nfds_t count, const struct timespec *timeout, const sigset_t *mask);
 #endif
 
 #ifndef ORB_NO_REDIRECTS
-/* This renames the symbol, and so leaves members that are called `close` alone. */
+/* This renames the symbol, and so leaves members that are called `close` alone. g++ needs a declaration after it. */
 #pragma redefine_extname close orb_close_any
+int close(int fd);
 #ifdef __cplusplus
 /* Members that are called `poll` rarely have three arguments. */
 #define ORB_FOURTH(first, second, third, fourth, ...) fourth

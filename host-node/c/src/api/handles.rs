@@ -8,6 +8,7 @@ use crate::failure::{Failure, Result};
 use crate::metadata::Metadata;
 use crate::{catalogue, descriptors, responder};
 use libc::{c_char, c_int, c_uint};
+use orbus_core::link::{split_address, withhold};
 use orbus_host::{MAX_INSTANCES, Retention};
 
 /// As in uORB, metadata that has opened a handle is never freed.
@@ -27,6 +28,10 @@ fn instance_number(instance: impl Into<i64>) -> Result<u8> {
     let instance = instance.into();
     let number = u8::try_from(instance).ok().filter(|number| *number < MAX_INSTANCES);
     number.ok_or_else(|| Failure::invalid(format!("{instance} is no instance from 0 to 63 (MAX_INSTANCES)")))
+}
+
+fn no_instance(name: &str, instance: c_int) -> Failure {
+    Failure::new(libc::ENOENT, format!("the bus has no instance {instance} of `{name}`"))
 }
 
 fn endpoint(meta: Meta, instance: impl Into<i64>) -> Result<Endpoint> {
@@ -92,11 +97,14 @@ unsafe extern "C" fn orb_open(name: *const c_char, instance: c_int, flags: c_int
     call(|| {
         // SAFETY: it is C text.
         let name = unsafe { text(name, "name") }?;
-        let mut endpoint = endpoint(Some(catalogue::find(&name)?), instance)?;
-        let Some(settings) = bus()?.lookup(&name, endpoint.instance, |found| found.settings)? else {
-            return Err(Failure::new(libc::ENOENT, format!("the bus has no instance {instance} of `{name}`")));
-        };
-        endpoint.topic.settings = settings;
+        let topic = split_address(&name).1;
+        let mut endpoint = endpoint(Some(catalogue::find(topic).or_else(|_| catalogue::find(&name))?), instance)?;
+        match bus()?.lookup(&name, endpoint.instance, |found| found.settings)? {
+            Some(settings) => endpoint.topic.settings = settings,
+            None if topic != name => {}
+            None => return Err(no_instance(&name, instance)),
+        }
+        endpoint.topic.name = name.to_string();
         let (reads, writes) = match flags & libc::O_ACCMODE {
             libc::O_RDONLY => (flags & OPEN_READ != 0, false),
             mode => (mode == libc::O_RDWR, true),
@@ -133,6 +141,16 @@ extern "C" fn orb_exists(meta: Meta, instance: c_int) -> c_int {
     status(|| match bus()?.exists(&given(meta, "meta")?.name(), instance_number(instance)?)? {
         true => Ok(()),
         false => Err(Failure::new(libc::ENOENT, "this instance has no advertiser")),
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn orb_unlink_multi(meta: Meta, instance: c_int) -> c_int {
+    status(|| {
+        let (name, number, bus) = (given(meta, "meta")?.name(), instance_number(instance)?, bus()?);
+        bus.lookup(&name, number, |_| ())?.ok_or_else(|| no_instance(&name, instance))?;
+        withhold(bus.observe(&name, number)?.block());
+        Ok(())
     })
 }
 
