@@ -8,10 +8,12 @@
 /* Only a test that fails waits this many milliseconds. */
 #define PATIENCE 20000
 
-#define CHECK(condition) \
-  ((condition) ? (void)0 \
-               : (fprintf(stderr, "%s:%d: %s is false; the last error: %s\n", __FILE__, __LINE__, #condition, orb_last_error()), \
-                  exit(1)))
+static inline void fail(const char *file, int line, const char *condition) {
+  fprintf(stderr, "%s:%d: %s is false; the last error: %s\n", file, line, condition, orb_last_error());
+  exit(1);
+}
+
+#define CHECK(condition) ((condition) ? (void)0 : fail(__FILE__, __LINE__, #condition))
 #define FAILS(call, number) CHECK((errno = 0, (call) == -1 && errno == (number)))
 
 struct count {

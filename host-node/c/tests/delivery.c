@@ -90,7 +90,8 @@ static void three_instances_are_read_in_turn(void) {
   pthread_t publisher = start(publish_in_turns, NULL);
   for (int turn = 0; turn < 150; turn++) {
     struct count sample;
-    CHECK(events_of(subscribers[turn % 3], POLLIN, PATIENCE) && orb_copy(ORB_ID(turns), subscribers[turn % 3], &sample) == 0);
+    CHECK(events_of(subscribers[turn % 3], POLLIN, PATIENCE) == POLLIN);
+    CHECK(orb_copy(ORB_ID(turns), subscribers[turn % 3], &sample) == 0);
     CHECK(sample.timestamp == 1000u + turn);
   }
   join(publisher);

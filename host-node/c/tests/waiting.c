@@ -172,7 +172,8 @@ static void a_loop_takes_handles_while_it_runs(void) {
   struct orb_handle_s topic, pipe;
   int reader = opened(orb_subscribe(ORB_ID(topic)));
   CHECK(orb_loop_init(&loop, ORB_EPOLL_TYPE) == 0);
-  CHECK(orb_handle_init(&pipe, ends[0], EPOLLIN, story, on_pipe, NULL, NULL, NULL) == 0 && orb_handle_start(&loop, &pipe) == 0);
+  CHECK(orb_handle_init(&pipe, ends[0], EPOLLIN, story, on_pipe, NULL, NULL, NULL) == 0);
+  CHECK(orb_handle_start(&loop, &pipe) == 0);
   FAILS(orb_handle_start(&loop, &pipe), EEXIST);
   pthread_t thread = start(run_loop, NULL);
   CHECK(orb_handle_init(&topic, reader, EPOLLIN | EPOLLPRI, story, on_sample, NULL, on_flush, NULL) == 0);

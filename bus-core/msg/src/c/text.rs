@@ -7,7 +7,9 @@ use orbus_core::schema::Scalar;
 
 /// A comment stays text: nothing in it ends it, is a trigraph or turns the direction of writing.
 fn comment(indent: &str, text: &str) -> String {
-    let is_shown = |letter: &char| letter.escape_debug().len() == 1 || "'\"\\".contains(*letter);
+    let is_turn =
+        |letter| matches!(letter, '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let is_shown = |letter: &char| !letter.is_control() && !is_turn(*letter);
     let line = |line: &str| {
         let words: Vec<String> = line.split_whitespace().map(|word| word.chars().filter(is_shown).collect()).collect();
         let text = words.join(" ").replace("*/", "* /").replace("/*", "/ *").replace("??", "? ? ");

@@ -8,6 +8,7 @@ use libc::{POLLERR, POLLHUP, POLLIN, POLLNVAL, POLLOUT, POLLPRI, c_int, c_short,
 use rustix::event::{EventfdFlags, eventfd};
 use std::collections::BTreeMap;
 use std::os::fd::{AsRawFd, BorrowedFd, OwnedFd, RawFd};
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex};
 
 type Callback = Option<unsafe extern "C-unwind" fn(*mut Handle, *mut c_void) -> c_int>;
@@ -32,9 +33,14 @@ struct LoopName {
     exit: RawFd,
 }
 
-/// A handle's address, and the handle as it was when it started.
 #[derive(Clone, Copy)]
-struct Started(*mut Handle, Handle);
+struct Started {
+    /// Tells it from one that starts later with the same descriptor.
+    number: u32,
+    address: *mut Handle,
+    /// As it was when it started.
+    handle: Handle,
+}
 
 // SAFETY: its pointers are only handed back to the program.
 unsafe impl Send for Started {}
@@ -42,13 +48,13 @@ unsafe impl Send for Started {}
 struct Loop {
     exit: OwnedFd,
     change: OwnedFd,
-    /// By descriptor, each with a number that tells it from one that starts later.
-    handles: Mutex<(u64, BTreeMap<RawFd, (u64, Started)>)>,
+    handles: Mutex<BTreeMap<RawFd, Started>>,
     running: Mutex<()>,
 }
 
 /// By their `exit`. A running loop outlives its place here.
 static LOOPS: Mutex<BTreeMap<RawFd, Arc<Loop>>> = Mutex::new(BTreeMap::new());
+static STARTS: AtomicU32 = AtomicU32::new(0);
 
 fn exit_of(name: Option<&LoopName>) -> Result<RawFd> {
     Some(given(name, "loop")?)
@@ -75,11 +81,11 @@ fn has_rung(bell: &OwnedFd, polled: pollfd) -> bool {
 
 impl Loop {
     /// An event without a callback is not waited for, as nothing would end it.
-    fn list(&self) -> (Vec<pollfd>, Vec<u64>) {
+    fn list(&self) -> (Vec<pollfd>, Vec<u32>) {
         let bells =
             [&self.exit, &self.change].map(|bell| (pollfd { fd: bell.as_raw_fd(), events: POLLIN, revents: 0 }, 0));
         let handles = lock(&self.handles);
-        let started = handles.1.iter().map(|(&fd, (number, Started(_, handle)))| {
+        let started = handles.iter().map(|(&fd, Started { number, handle, .. })| {
             let served = EVENTS.iter().zip(handle.callbacks).filter(|(_, callback)| callback.is_some());
             let events = handle.events as c_short & served.map(|(event, _)| event).sum::<c_short>();
             (pollfd { fd, events, revents: 0 }, *number)
@@ -87,18 +93,18 @@ impl Loop {
         bells.into_iter().chain(started).unzip()
     }
 
-    fn dispatch(&self, pollfd { fd, events, mut revents }: pollfd, number: u64) {
-        let started = || lock(&self.handles).1.get(&fd).filter(|(own, _)| *own == number).map(|(_, started)| *started);
+    fn dispatch(&self, pollfd { fd, events, mut revents }: pollfd, number: u32) {
+        let started = || lock(&self.handles).get(&fd).copied().filter(|started| started.number == number);
         // As in epoll, a descriptor that is closed leaves the loop.
         if revents & POLLNVAL != 0 && started().is_some() {
-            lock(&self.handles).1.remove(&fd);
+            lock(&self.handles).remove(&fd);
         }
         // A reader learns of an end by reading.
         if revents & POLLHUP != 0 {
             revents |= events & POLLIN;
         }
         for index in (0..EVENTS.len()).filter(|index| revents & EVENTS[*index] != 0) {
-            if let Some(Started(address, handle)) = started()
+            if let Some(Started { address, handle, .. }) = started()
                 && let Some(callback) = handle.callbacks[index]
             {
                 // SAFETY: these are the function and the arguments that the program gave for this.
@@ -169,7 +175,7 @@ extern "C" fn orb_loop_deinit(name: Option<&mut LoopName>) -> c_int {
     status(|| {
         let ended = lock(&LOOPS).remove(&exit_of(name.as_deref())?).ok_or_else(no_loop)?;
         given(name, "loop")?.is_open = 0;
-        lock(&ended.handles).1.clear();
+        lock(&ended.handles).clear();
         ring(&ended.exit)
     })
 }
@@ -208,12 +214,11 @@ unsafe extern "C" fn orb_handle_start(name: Option<&LoopName>, address: *mut Han
         if unsafe { libc::fcntl(handle.fd, libc::F_GETFD) } < 0 {
             return Err(rustix::io::Errno::BADF.into());
         }
-        let (count, handles) = &mut *lock(&found.handles);
+        let mut handles = lock(&found.handles);
         if handles.contains_key(&handle.fd) {
             return Err(Failure::new(libc::EEXIST, "the loop has a handle with this descriptor"));
         }
-        *count += 1;
-        handles.insert(handle.fd, (*count, Started(address, handle)));
+        handles.insert(handle.fd, Started { number: STARTS.fetch_add(1, Ordering::Relaxed), address, handle });
         ring(&found.change)
     })
 }
@@ -222,7 +227,7 @@ unsafe extern "C" fn orb_handle_start(name: Option<&LoopName>, address: *mut Han
 extern "C" fn orb_handle_stop(name: Option<&LoopName>, handle: Option<&Handle>) -> c_int {
     status(|| {
         let (found, fd) = (find(name)?, given(handle, "handle")?.fd);
-        let stopped = lock(&found.handles).1.remove(&fd);
+        let stopped = lock(&found.handles).remove(&fd);
         stopped.ok_or_else(|| Failure::new(libc::ENOENT, "the handle is not in this loop"))?;
         ring(&found.change)
     })

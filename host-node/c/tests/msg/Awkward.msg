@@ -2,7 +2,7 @@
 # A line that ends in a backslash \
 uint64 timestamp
 uint8 class      # [*/] a keyword of C++
-uint8 class_
+uint8 class_     # A turn of direction: ‮
 int16[3] default # a keyword of C
 bool errno
 float64 linux
