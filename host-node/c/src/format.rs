@@ -69,7 +69,7 @@ impl<'a> Conversion<'a> {
     }
 
     /// The word before it, as in `x:`, `x = ` or `esc[0].rpm:0x`.
-    fn path(&self) -> &'a str {
+    pub fn path(&self) -> &'a str {
         let label = self.text.rsplit_once([':', '=']).map_or("", |(label, _)| label.trim_end());
         label.rsplit(|letter: char| !letter.is_ascii_alphanumeric() && !"_.[]".contains(letter)).next().unwrap_or("")
     }

@@ -31,6 +31,11 @@ pub struct Topic {
     calibrated: Option<Layout>,
 }
 
+/// Whether the calibrated struct lacks this field.
+pub fn is_bias(name: &str) -> bool {
+    name.ends_with("_bias")
+}
+
 /// The C struct of a message. What follows the rest is a timestamp that the publisher's struct lacks.
 pub fn structure_of(schema: Schema) -> Struct {
     let mut layout = Struct::of("", schema.root());
@@ -108,7 +113,7 @@ impl Topic {
             let cause = format!("the struct of `{name}` has {size} bytes, where its fields take {}", layout.size);
             return Err(Failure::invalid(cause));
         }
-        structure.fields.retain(|field| !field.name.ends_with("_bias"));
+        structure.fields.retain(|field| !is_bias(&field.name));
         let calibrated = (name.starts_with("sensor_") && name.ends_with("_uncal")).then(|| layout_of(&structure));
         Ok(Self { name: name.into(), schema: schema.into(), settings, layout, calibrated })
     }

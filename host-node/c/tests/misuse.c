@@ -73,6 +73,8 @@ static void arguments(void) {
   FAILS(orb_publish_multi(advertiser, large, sizeof sample + 1), EINVAL);
   FAILS(orb_publish_multi(advertiser, large, -sizeof sample), EINVAL);
   FAILS(orb_publish(ORB_ID(topic), advertiser, small), EINVAL);
+  FAILS(orb_advertise_with(ORB_ID(topic), small, NULL, 0, NULL, false), EINVAL);
+  FAILS(orb_fprintf(stdout, ORB_ID(topic)->o_format, small), EINVAL);
   FAILS(orb_copy_multi(subscriber, large, sizeof sample - 1), EINVAL);
   FAILS(orb_copy(&other, subscriber, large), EINVAL);
   FAILS(orb_copy(ORB_ID(topic), subscriber, small), EINVAL);

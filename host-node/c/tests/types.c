@@ -55,6 +55,10 @@ static void an_uncalibrated_topic_takes_either_struct(void) {
   orb_id_t topic = ORB_ID(sensor_accel_uncal);
   int subscriber = opened(orb_subscribe(topic)), advertiser = opened(orb_advertise(topic, &full));
   CHECK(orb_copy(topic, subscriber, &calibrated) == 0 && calibrated.z == 4 && calibrated.temperature == 8);
+  char printed[100];
+  FILE *stream = fmemopen(printed, sizeof printed, "w");
+  CHECK(orb_fprintf(stream, topic->o_format, &calibrated) > 0 && fclose(stream) == 0);
+  CHECK(strstr(printed, "z:4.000000,temperature:8.000000"));
   CHECK(orb_publish(topic, advertiser, &full) == 0 && orb_publish(topic, advertiser, &calibrated) == 0);
   CHECK(orb_copy(topic, subscriber, &full) == 0 && full.z_bias == 7);
   CHECK(orb_copy(topic, subscriber, &full) == 0 && full.z_bias == 0 && full.temperature == 8);

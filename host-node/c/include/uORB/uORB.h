@@ -31,6 +31,10 @@
 extern "C" {
 #endif
 
+/* Calls that end in `_within` take the size of the caller's object, as far as the compiler knows it, and refuse one
+ * that is too small. */
+#define ORB_ROOM(...) __builtin_object_size((__VA_ARGS__), 0)
+
 /* ---- Topics ---- */
 
 /* Once it has opened a handle, it must stay in place. */
@@ -121,8 +125,9 @@ static inline int orb_unlink(const struct orb_metadata *meta) { return orb_unlin
 
 /* `data` is published unless it is NULL. A queue size of 0 is the topic's own.
  * If `instance` is NULL or points to -1, this takes the next free one, alone, and stores its number. */
-int orb_advertise_with(const struct orb_metadata *meta, const void *data, int *instance, unsigned queue_size,
-                       const orb_info_t *info, bool persists);
+int orb_advertise_within(const struct orb_metadata *meta, const void *data, size_t room, int *instance,
+                         unsigned queue_size, const orb_info_t *info, bool persists);
+#define orb_advertise_with(meta, data, ...) orb_advertise_within(meta, data, ORB_ROOM(data), __VA_ARGS__)
 
 static inline int orb_advertise_multi_queue_info(const struct orb_metadata *meta, const void *data, int *instance,
                                                  unsigned queue_size, const orb_info_t *info) {
@@ -187,7 +192,6 @@ static inline int orb_unsubscribe(int fd) { return orb_close(fd); }
 
 /* ---- Samples ---- */
 
-/* These two take `room`, the size of the caller's object, and refuse one that is too small. */
 int orb_publish_within(const struct orb_metadata *meta, int fd, const void *data, size_t room);
 int orb_copy_within(const struct orb_metadata *meta, int fd, void *buffer, size_t room);
 
@@ -200,8 +204,8 @@ static inline int orb_copy(const struct orb_metadata *meta, int fd, void *buffer
   return orb_copy_within(meta, fd, buffer, SIZE_MAX);
 }
 
-#define orb_publish(meta, fd, ...) orb_publish_within(meta, fd, (__VA_ARGS__), __builtin_object_size((__VA_ARGS__), 0))
-#define orb_copy(meta, fd, ...) orb_copy_within(meta, fd, (__VA_ARGS__), __builtin_object_size((__VA_ARGS__), 0))
+#define orb_publish(meta, fd, ...) orb_publish_within(meta, fd, (__VA_ARGS__), ORB_ROOM(__VA_ARGS__))
+#define orb_copy(meta, fd, ...) orb_copy_within(meta, fd, (__VA_ARGS__), ORB_ROOM(__VA_ARGS__))
 
 /* Publishes a whole number of structs as one burst, and gives `len`. */
 ssize_t orb_publish_multi(int fd, const void *data, size_t len);
@@ -330,14 +334,17 @@ static inline orb_abstime orb_elapsed_time(const orb_abstime *then) { return orb
 const char *orb_last_error(void);
 
 /* Print and read a struct as its format says. */
-int orb_fprintf(FILE *stream, const char *format, const void *data);
+int orb_fprintf_within(FILE *stream, const char *format, const void *data, size_t room);
+#define orb_fprintf(stream, format, ...) orb_fprintf_within(stream, format, (__VA_ARGS__), ORB_ROOM(__VA_ARGS__))
 int orb_sscanf(const char *buf, const char *format, void *data);
 
-static inline void orb_info(const char *format, const char *name, const void *data) {
+/* Prints a line with the topic's name and the time to standard output. */
+static inline void orb_info_within(const char *format, const char *name, const void *data, size_t room) {
   printf("%s(now:%" PRIu64 "):", name ? name : "", orb_absolute_time());
-  orb_fprintf(stdout, format, data);
+  orb_fprintf_within(stdout, format, data, room);
   putchar('\n');
 }
+#define orb_info(format, name, ...) orb_info_within(format, name, (__VA_ARGS__), ORB_ROOM(__VA_ARGS__))
 
 #define ORB_PATH_MAX 272
 #define UORB_STORAGE_DIR "."

@@ -32,6 +32,10 @@ pub fn record(Failure { errno, cause }: Failure) {
     let bytes = cause.bytes().take(LONGEST_CAUSE).chain([0]);
     LAST_ERROR.with(|text| text.iter().zip(bytes).for_each(|(place, byte)| place.set(byte)));
     drop(cause);
+    set_errno(errno);
+}
+
+fn set_errno(errno: c_int) {
     // SAFETY: each thread has an `errno` at this address.
     unsafe { *libc::__errno_location() = errno };
 }
@@ -50,14 +54,15 @@ fn catch<R>(action: impl FnOnce() -> Result<R>) -> Result<R> {
     catch_unwind(AssertUnwindSafe(action)).unwrap_or_else(|_| Err(Failure::new(libc::EIO, "a bug in orbus")))
 }
 
-/// Makes a panic a failure, and holds off `pthread_cancel`, whose unwinding would abort where panics are caught.
+/// Makes a panic a failure, keeps `errno`, and holds off `pthread_cancel`, whose unwinding would abort where panics are caught.
 pub fn shield<R>(action: impl FnOnce() -> Result<R>) -> Result<R> {
-    let mut state = 0;
+    let (mut state, errno) = (0, std::io::Error::last_os_error().raw_os_error());
     // SAFETY: the pointer is valid.
     unsafe { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &raw mut state) };
     let result = catch(action);
     // SAFETY: as above.
     unsafe { pthread_setcancelstate(state, &raw mut state) };
+    set_errno(errno.unwrap_or(0));
     result
 }
 

@@ -2,6 +2,7 @@
 
 use super::boundary::{bytes, call, given, record, shield, status, text};
 use super::control::Info;
+use super::samples::struct_size;
 use crate::bus::bus;
 use crate::endpoint::Endpoint;
 use crate::failure::{Failure, Result};
@@ -61,9 +62,10 @@ extern "C" fn orb_subscribe_multi_nonwakeup(meta: Meta, instance: c_uint) -> c_i
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn orb_advertise_with(
+unsafe extern "C" fn orb_advertise_within(
     meta: Meta,
     data: *const u8,
+    room: usize,
     instance: Option<&mut c_int>,
     queue_size: c_uint,
     info: Option<&Info>,
@@ -72,6 +74,7 @@ unsafe extern "C" fn orb_advertise_with(
     call(|| {
         let asked = instance.as_deref().copied().filter(|instance| *instance != NEXT_FREE);
         let mut endpoint = endpoint(meta, asked.unwrap_or(0))?;
+        let size = (!data.is_null()).then(|| struct_size(&endpoint.topic, meta, room)).transpose()?;
         let settings = &mut endpoint.topic.settings;
         settings.queue = if queue_size == 0 { settings.queue } else { queue_size };
         settings.retention = if persists { Retention::Always } else { settings.retention };
@@ -79,9 +82,9 @@ unsafe extern "C" fn orb_advertise_with(
         if info.is_some() {
             publisher.accept_requests()?;
         }
-        if !data.is_null() {
-            // SAFETY: it is the topic's struct.
-            endpoint.publish(unsafe { bytes(data, endpoint.topic.layout.size, "data") }?)?;
+        if let Some(size) = size {
+            // SAFETY: it is a struct of that size.
+            endpoint.publish(unsafe { bytes(data, size, "data") }?)?;
         }
         let (taken, fd) = (endpoint.instance, open(meta, endpoint)?);
         info.map_or(Ok(()), |info| responder::start(fd, &info.into())).inspect_err(|_| _ = orb_close(fd))?;

@@ -9,7 +9,7 @@ use libc::c_int;
 
 /// The size of the one struct that a call means. `room` is the size of the caller's object, if its compiler knows it.
 #[inline]
-fn struct_size(topic: &Topic, meta: Meta, room: usize) -> Result<usize> {
+pub fn struct_size(topic: &Topic, meta: Meta, room: usize) -> Result<usize> {
     let size = usize::from(given(meta, "meta")?.size);
     match room.min(size) {
         _ if size != topic.layout.size => Err(topic.wrong_size(size)),

@@ -3,7 +3,7 @@
 use super::boundary::{bytes, bytes_mut, call, given, status, text};
 use crate::failure::{Failure, Result};
 use crate::format::{Conversion, Format};
-use crate::topic::MOST_ALIGNMENT;
+use crate::topic::{MOST_ALIGNMENT, is_bias};
 use libc::{FILE, c_char, c_int};
 use orbus_host::schema::Scalar;
 use orbus_msg::c::in_struct;
@@ -45,12 +45,23 @@ fn print(stream: NonNull<FILE>, Conversion { text, style, letter, scalar, .. }: 
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn orb_fprintf(stream: Option<NonNull<FILE>>, format: *const c_char, data: *const u8) -> c_int {
+unsafe extern "C" fn orb_fprintf_within(
+    stream: Option<NonNull<FILE>>,
+    format: *const c_char,
+    data: *const u8,
+    room: usize,
+) -> c_int {
     call(|| {
         // SAFETY: it is C text.
         let (stream, format) = (given(stream, "stream")?, unsafe { text(format, "format") }?);
-        let format = Format::parse(&format);
+        let mut format = Format::parse(&format);
+        if places(&format).1 > room {
+            format.conversions.retain(|conversion| !is_bias(conversion.path()));
+        }
         let (places, size) = places(&format);
+        if size > room {
+            return Err(Failure::invalid(format!("the format describes {size} bytes, and the struct has {room}")));
+        }
         // SAFETY: it is the struct that the format describes.
         let data = unsafe { bytes(data, size, "data") }?;
         let tail = CString::new(format.tail.replace("%%", "%")).unwrap_or_default();
