@@ -5,7 +5,7 @@
 use orbus_host::Bus;
 use orbus_host::schema::Schema;
 use orbus_msg::{Struct, c};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 const NOTICE: &str = "Generated from the Rust definitions by host-node/c/tests/standard.rs. Do not edit.";
@@ -98,6 +98,6 @@ fn the_standard_topics_are_up_to_date() {
     let present = root.join("include/sensor").read_dir().unwrap();
     let present = present.map(|file| format!("include/sensor/{}", file.unwrap().file_name().display()));
     let is_stale = |path: &String| std::fs::read_to_string(root.join(path)).ok().as_ref() != files.get(path);
-    let stale: Vec<_> = files.keys().cloned().chain(present).filter(is_stale).collect();
+    let stale: BTreeSet<_> = files.keys().cloned().chain(present).filter(is_stale).collect();
     assert!(stale.is_empty(), "run this test with ORBUS_REGENERATE=1, as these are stale: {stale:?}");
 }
