@@ -19,8 +19,8 @@ mod directory;
 mod event_loop;
 mod folder;
 mod keeper;
-mod layout;
 mod known;
+mod layout;
 mod leases;
 mod lifeline;
 #[cfg(feature = "link")]
@@ -45,6 +45,8 @@ pub use orbus_core::shared::*;
 pub use platform::Linux;
 pub use pollable::{Pollable, Source};
 pub use segment::MAX_HANDLES;
+#[doc(hidden)]
+pub use signals::with_signals_blocked;
 
 /// Observes an instance, and makes requests.
 pub type Handle = orbus_core::Handle<Linux>;

@@ -1,16 +1,12 @@
 //! Builds the Python package's wheel, and installs it in a fresh environment.
 
-use crate::shell::{Result, Run, command, root};
+use crate::shell::{Result, Run, command, root, target_folder};
 use std::path::PathBuf;
 use std::process::Command;
 
 pub const PACKAGE: &str = "host-node/python";
 /// The versions of the tools and of NumPy.
 const PINS: &str = "tests/logs/requirements.txt";
-
-pub fn target_folder() -> PathBuf {
-    root().join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()))
-}
 
 /// The Python that has the pinned tools, and not the package.
 pub fn tools(arguments: &[&str]) -> Command {

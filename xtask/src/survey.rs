@@ -1,11 +1,6 @@
 //! Flies the camera example's survey, and has pymavlink and mcap read what it leaves.
 
-use crate::shell::{Result, Run, cargo, command, root};
-use std::path::PathBuf;
-
-fn target_folder() -> PathBuf {
-    root().join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()))
-}
+use crate::shell::{Result, Run, cargo, command, target_folder};
 
 /// The arguments go to the example.
 pub fn fly(arguments: &[String]) -> Result {
@@ -18,5 +13,5 @@ pub fn fly(arguments: &[String]) -> Result {
 
 pub fn test(_: &[String]) -> Result {
     fly(&[])?;
-    command(root().join("tests/logs/python"), &["examples/camera/check.py"]).arg(target_folder().join("survey")).run()
+    crate::python::tools(&["examples/camera/check.py"]).arg(target_folder().join("survey")).run()
 }

@@ -1,6 +1,6 @@
 //! Runs the two-core image in QEMU against Linux, then builds and lints every board's firmware.
 
-use crate::shell::{Result, Run, cargo, ignored_cli_tests, install_packages, install_targets, root};
+use crate::shell::{Result, Run, cargo, ignored_cli_tests, install_packages, install_targets, root, target_folder};
 use std::path::PathBuf;
 use std::process::Command;
 
@@ -18,14 +18,14 @@ const ONLY_BUILT: [Board; 2] = [
 ];
 
 /// One for all boards, so that they share the builds of their macros.
-fn target_folder() -> PathBuf {
-    root().join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into())).join("firmware")
+fn images_folder() -> PathBuf {
+    target_folder().join("firmware")
 }
 
 impl Board {
     fn cargo(self, arguments: &[&str]) -> Command {
         let mut cargo = cargo(arguments);
-        cargo.current_dir(root().join("firmware").join(self.name)).env("CARGO_TARGET_DIR", target_folder());
+        cargo.current_dir(root().join("firmware").join(self.name)).env("CARGO_TARGET_DIR", images_folder());
         cargo
     }
 
@@ -34,7 +34,7 @@ impl Board {
         eprintln!("== firmware/{}", self.name);
         install_targets(&[self.target])?;
         self.cargo(&["build", "--release", "--locked"]).run()?;
-        Ok(target_folder().join(self.target).join("release"))
+        Ok(images_folder().join(self.target).join("release"))
     }
 
     fn lint(self) -> Result {

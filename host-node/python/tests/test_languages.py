@@ -11,7 +11,7 @@ from orbus import Array, Enum, Text, Unit, Vector
 from rig import PACKAGE, PATIENCE, RUST_PEER, await_that
 
 # Each takes SPEAKER PARTIES COUNT.
-CHATTERS = [(sys.executable, PACKAGE / "tests/chat.py"), (RUST_PEER, "chat")]
+CHATTERS = [(sys.executable, PACKAGE / "tests/chat.py"), (RUST_PEER, "chat"), ("chat-in-c",)]
 
 
 class Gear(enum.IntEnum):

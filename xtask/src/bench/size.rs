@@ -1,6 +1,6 @@
 //! The flash and RAM of the Cortex-M4F images in `bench/size`.
 
-use crate::shell::{Result, Run, cargo, command, install_packages, install_targets, root};
+use crate::shell::{Result, Run, cargo, command, install_packages, install_targets, root, target_folder};
 use std::path::Path;
 
 const TARGET: &str = "thumbv7em-none-eabihf";
@@ -10,7 +10,7 @@ const FURTHER_TOPICS: f64 = 7.0;
 pub fn measure() -> Result<Vec<(String, f64)>> {
     install_packages(&["qemu-system-arm"])?;
     install_targets(&[TARGET])?;
-    let folder = root().join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into())).join("firmware");
+    let folder = target_folder().join("firmware");
     let mut build = cargo(&["build", "--release", "--locked"]);
     build.current_dir(root().join("bench/size")).env("CARGO_TARGET_DIR", &folder).run()?;
 
