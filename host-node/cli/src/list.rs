@@ -2,8 +2,8 @@
 
 use crate::output::{json_line, note, table};
 use crate::selector::{Selector, is_hidden};
-use crate::value::{declared_fields, type_name};
 use orbus_host::{Bus, Instance, Retention};
+use orbus_values::{declared_fields, type_name};
 use serde::Serialize;
 use std::io::{Write, stdout};
 

@@ -26,7 +26,6 @@ mod sim;
 mod stop;
 mod survey;
 mod top;
-mod value;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use orbus_host::Bus;

@@ -1,28 +1,7 @@
 //! Tables for people and JSON for scripts.
 
-use serde::Serialize;
+pub use orbus_values::json_line;
 use std::io::{self, Write};
-
-/// JSON lets DEL and the 8-bit controls stand in strings, and terminals obey some of them.
-struct WithoutControls;
-
-impl serde_json::ser::Formatter for WithoutControls {
-    fn write_string_fragment<W: Write + ?Sized>(&mut self, out: &mut W, text: &str) -> io::Result<()> {
-        if text.bytes().all(|byte| byte < 0x7f) {
-            return out.write_all(text.as_bytes());
-        }
-        text.chars().try_for_each(|letter| match letter.is_control() {
-            true => write!(out, "\\u{:04x}", u32::from(letter)),
-            false => write!(out, "{letter}"),
-        })
-    }
-}
-
-/// Writes one line of JSON that is also safe on a terminal.
-pub fn json_line(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
-    value.serialize(&mut serde_json::Serializer::with_formatter(&mut *out, WithoutControls))?;
-    out.write_all(b"\n")
-}
 
 /// Writes rows in aligned columns.
 pub fn table<const N: usize>(out: &mut impl Write, head: [&str; N], rows: Vec<[String; N]>) -> io::Result<()> {

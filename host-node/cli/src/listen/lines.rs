@@ -3,10 +3,10 @@
 use super::Sink;
 use crate::feeds::Sample;
 use crate::output::json_line;
-use crate::value::{Shape, Value};
 use anyhow::Result;
 use orbus_host::Bus;
 use orbus_logs::csv::Printer;
+use orbus_values::{Shape, Value};
 use serde::Serialize;
 use std::collections::BTreeMap;
 use std::io::{BufWriter, StdoutLock, Write, stdout};

@@ -1,9 +1,9 @@
 //! Chooses the numbers of a message that become curves.
 
-use crate::value::declared_fields;
 use anyhow::{Result, bail, ensure};
 use orbus_host::Field;
 use orbus_host::schema::{Kind, Scalar, Schema, Type};
+use orbus_values::declared_fields;
 
 /// How many curves can be told apart by colour.
 pub const MAX_CURVES: usize = 12;

@@ -3,9 +3,9 @@
 use super::columns::{Column, Content, LENGTH, length_at};
 use super::quote;
 use orbus_core::schema::Scalar;
+use orbus_values::range;
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::ops::RangeInclusive;
 use std::str::FromStr;
 
 /// What a file has shown of its decimal mark. With two marks, one of them would separate thousands.
@@ -84,15 +84,6 @@ impl Marks {
         self.first_comma.as_ref().filter(|_| !self.is_comma_decimal).map_or(Ok(()), |number| {
             Err(format!("the comma in {} may mark decimals or thousands: save with decimal points", quote(number)))
         })
-    }
-}
-
-pub fn range(scalar: Scalar) -> RangeInclusive<i128> {
-    let values = 1i128 << (8 * scalar.size());
-    match scalar {
-        Scalar::Bool => 0..=1,
-        Scalar::I8 | Scalar::I16 | Scalar::I32 | Scalar::I64 => -values / 2..=values / 2 - 1,
-        _ => 0..=values - 1,
     }
 }
 

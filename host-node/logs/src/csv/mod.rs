@@ -13,7 +13,7 @@ mod table;
 
 pub use header::{Fit, Header};
 pub use pairs::parse_sample;
-pub use print::{Printer, Writer, c_text, integer};
+pub use print::{Printer, Writer};
 
 /// The most bytes in a row, and before the end of the header.
 pub const MAX_ROW: u64 = 8 << 20;

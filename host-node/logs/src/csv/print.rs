@@ -1,9 +1,9 @@
 //! Samples as NuttX writes them: `timestamp:101081,x:0.100000,y:9.700000`.
 
-use super::cell::range;
 use super::columns::{Column, Content, LENGTH, columns, length_at};
 use orbus_core::Field;
 use orbus_core::schema::{Scalar, Schema};
+use orbus_values::{c_text, integer, range};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use std::fmt::Display;
 use std::io::{self, Write};
@@ -16,22 +16,6 @@ const DECIMALS: usize = 6;
 enum Style {
     Terminal,
     Recording,
-}
-
-/// C text, up to its first zero.
-pub fn c_text(bytes: &[u8]) -> &[u8] {
-    bytes.split(|byte| *byte == 0).next().unwrap_or(bytes)
-}
-
-/// The integer or bool at the start of `bytes`.
-pub fn integer(scalar: Scalar, bytes: &[u8]) -> i128 {
-    let mut wide = [0; 16];
-    wide[..scalar.size()].copy_from_slice(&bytes[..scalar.size()]);
-    match (scalar, i128::from_le_bytes(wide)) {
-        (Scalar::Bool, value) => value.min(1),
-        (_, value) if value > *range(scalar).end() => value - (1 << (8 * scalar.size())),
-        (_, value) => value,
-    }
 }
 
 fn digits(out: &mut impl Write, value: impl itoa::Integer) -> io::Result<()> {

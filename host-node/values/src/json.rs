@@ -1,11 +1,13 @@
 //! A sample's fields as JSON, read by its schema alone.
 
-use orbus_host::Field;
-use orbus_host::schema::{FieldInfo, Kind, Scalar, Type};
-use orbus_logs::csv::{c_text, integer};
+use crate::{c_text, declared_fields, integer};
+use orbus_core::Field;
+use orbus_core::schema::{FieldInfo, Kind, Scalar, Type};
 use serde::{Serialize, Serializer};
+use std::io::{self, Write};
 
 /// A type, taken out of its schema once so that each sample is quick to read.
+#[allow(missing_docs, reason = "the variants are those of `Kind`")]
 pub enum Shape {
     Scalar(Scalar),
     Enum(Scalar, Vec<(String, i64)>),
@@ -15,16 +17,10 @@ pub enum Shape {
     Struct(Vec<(String, std::ops::Range<usize>, Shape)>),
 }
 
+/// Bytes with their shape, ready to be serialised.
 pub struct Value<'a> {
     shape: &'a Shape,
     bytes: &'a [u8],
-}
-
-/// A struct's fields as their author ordered them.
-pub fn declared_fields(ty: Type) -> Vec<FieldInfo> {
-    let mut fields: Vec<_> = ty.fields().collect();
-    fields.sort_by_key(|field| field.position);
-    fields
 }
 
 /// The items in use of a text or a vector. Its length may be anything, as a peer wrote it.
@@ -34,6 +30,7 @@ fn in_use(bytes: &[u8], item_size: usize) -> &[u8] {
 }
 
 impl Shape {
+    /// The shape of a type, such as a schema's root.
     pub fn of(ty: Type) -> Self {
         match ty.kind() {
             Kind::Scalar(scalar) => Self::Scalar(scalar),
@@ -99,19 +96,23 @@ impl Serialize for Value<'_> {
     }
 }
 
-/// A type in Rust's notation.
-pub fn type_name(ty: Type) -> String {
-    let list = |parts: Vec<String>| parts.join(", ");
-    match ty.kind() {
-        Kind::Scalar(Scalar::Time) => "u64".into(),
-        Kind::Scalar(scalar) => format!("{scalar:?}").to_lowercase(),
-        Kind::Text(capacity) => format!("String<{capacity}>"),
-        Kind::Array(length, item) => format!("[{}; {length}]", type_name(item)),
-        Kind::List(capacity, item) => format!("Vec<{}, {capacity}>", type_name(item)),
-        Kind::Enum(_, variants) => format!("enum {{{}}}", list(variants.map(|(name, _)| name.into()).collect())),
-        Kind::Struct(_) => {
-            let declare = |field: &FieldInfo| format!("{}: {}", field.name(), type_name(field.ty));
-            format!("{{{}}}", list(declared_fields(ty).iter().map(declare).collect()))
+/// JSON lets DEL and the 8-bit controls stand in strings, and terminals obey some of them.
+struct WithoutControls;
+
+impl serde_json::ser::Formatter for WithoutControls {
+    fn write_string_fragment<W: Write + ?Sized>(&mut self, out: &mut W, text: &str) -> io::Result<()> {
+        if text.bytes().all(|byte| byte < 0x7f) {
+            return out.write_all(text.as_bytes());
         }
+        text.chars().try_for_each(|letter| match letter.is_control() {
+            true => write!(out, "\\u{:04x}", u32::from(letter)),
+            false => write!(out, "{letter}"),
+        })
     }
+}
+
+/// Writes one line of JSON that is also safe on a terminal.
+pub fn json_line(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
+    value.serialize(&mut serde_json::Serializer::with_formatter(&mut *out, WithoutControls))?;
+    out.write_all(b"\n")
 }
