@@ -1,10 +1,9 @@
 //! `orbus bridge`: runs links, each on a thread of its own so that none can stall another.
 
-use crate::log::Log;
 use crate::stop;
 use anyhow::{Context, Result, bail};
 use orbus_host::Bus;
-use orbus_host::link::{Link, Pattern, Rules, Spec};
+use orbus_host::link::{Link, Log, Pattern, Rules, Spec};
 use tokio::sync::watch;
 
 #[derive(clap::Args)]

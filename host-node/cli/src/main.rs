@@ -12,7 +12,6 @@ mod info;
 mod links;
 mod list;
 mod listen;
-mod log;
 mod msg;
 mod outages;
 mod output;

@@ -15,6 +15,7 @@
 
 mod allowance;
 mod console;
+mod log;
 mod port;
 mod report;
 mod reporter;
@@ -28,6 +29,7 @@ mod suspend;
 mod timer;
 
 pub use allowance::{LINK_BUDGET, MAX_CHANNELS};
+pub use log::Log;
 pub use orbus_bridge::Counters;
 pub use orbus_core::link::MAX_LINKS;
 pub use port::PortError;

@@ -6,12 +6,11 @@ mod firmware;
 mod pty;
 mod uart;
 
-use crate::log::Log;
 use crate::{arguments, stop};
 use anyhow::{Context as _, Result};
 use chip::Chip;
 use clock::BoardClock;
-use orbus_host::link::{Address, DEFAULT_BAUD};
+use orbus_host::link::{Address, DEFAULT_BAUD, Log};
 use orbus_mcu::{Clock, StaticBus};
 use orbus_sim::motion::{Motion, Reading, Recorded, Vibrating, Wobble};
 use pty::Pty;

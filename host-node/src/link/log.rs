@@ -8,6 +8,7 @@ use std::sync::mpsc::{SyncSender, sync_channel};
 /// How many lines may wait. Later ones are counted and dropped.
 const BACKLOG: usize = 1024;
 
+/// Lines that a thread of its own writes out, for the `notify` of a [`Link`](super::Link).
 #[derive(Clone)]
 pub struct Log {
     lines: SyncSender<String>,
@@ -15,6 +16,7 @@ pub struct Log {
 }
 
 impl Log {
+    /// Starts that thread.
     pub fn to(mut out: impl Write + Send + 'static) -> std::io::Result<Self> {
         let (lines, waiting) = sync_channel::<String>(BACKLOG);
         let log = Self { lines, dropped: Arc::default() };
@@ -32,6 +34,7 @@ impl Log {
         Ok(log)
     }
 
+    /// Adds a line, or drops it if too many wait.
     pub fn line(&self, line: String) {
         if self.lines.try_send(line).is_err() {
             self.dropped.fetch_add(1, Relaxed);
