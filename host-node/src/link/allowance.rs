@@ -1,6 +1,5 @@
 //! How much of this machine a link's peer may use.
 
-use super::Rules;
 use super::roster::Roster;
 use crate::{Capacity, NodeName};
 use orbus_bridge::{Direction, Resources};
@@ -19,8 +18,11 @@ const FILE_OVERHEAD: u64 = 112 << 10;
 const MAX_BUFFER: usize = 2 * MAX_SAMPLE;
 const OVER_BUDGET: Capacity = Capacity::LinkBudget { mebibytes: (LINK_BUDGET >> 20) as u32 };
 
+/// Whether a topic may cross, given the direction, the peer's name and its own.
+pub type Filter = Box<dyn Fn(Direction, &str, &str) -> bool + Send + Sync>;
+
 pub struct Allowance {
-    rules: Rules,
+    filter: Filter,
     /// Set by whoever runs the link, as the peer names itself only once the link runs.
     pub peer: Arc<Mutex<NodeName>>,
     /// Files outlive sessions, so this never forgets.
@@ -29,8 +31,8 @@ pub struct Allowance {
 }
 
 impl Allowance {
-    pub fn new(rules: Rules) -> Self {
-        Self { rules, peer: Arc::default(), admitted: HashMap::new(), spent: 0 }
+    pub fn new(filter: Filter) -> Self {
+        Self { filter, peer: Arc::default(), admitted: HashMap::new(), spent: 0 }
     }
 }
 
@@ -54,7 +56,7 @@ impl Resources for Allowance {
     }
 
     fn allows(&self, direction: Direction, topic: &str) -> bool {
-        self.rules.allows(direction, &self.peer.lock().unwrap_or_else(PoisonError::into_inner), topic)
+        (self.filter)(direction, &self.peer.lock().unwrap_or_else(PoisonError::into_inner), topic)
     }
 
     fn admit(&mut self, topic: &str, instance: u8, bytes: u64) -> Result<(), Capacity> {
@@ -75,7 +77,7 @@ mod tests {
 
     #[test]
     fn tiny_topics_use_up_the_budget_but_reconnecting_does_not() {
-        let mut allowance = Allowance::new(Rules::default());
+        let mut allowance = Allowance::new(Box::new(|_, _, _| true));
         let mut offer_all =
             || (0..5000).filter(|topic| allowance.admit(&format!("tiny{topic}"), 0, 256).is_ok()).count();
         let admitted = offer_all();
@@ -85,7 +87,7 @@ mod tests {
 
     #[test]
     fn a_ring_that_grows_pays_the_difference() {
-        let mut allowance = Allowance::new(Rules::default());
+        let mut allowance = Allowance::new(Box::new(|_, _, _| true));
         assert_eq!(allowance.admit("image", 0, LINK_BUDGET / 2), Ok(()));
         assert_eq!(allowance.admit("image", 0, LINK_BUDGET * 3 / 4), Ok(()));
         assert_eq!(allowance.admit("image", 1, LINK_BUDGET / 4), Err(OVER_BUDGET));

@@ -14,6 +14,7 @@
 //! ```
 
 mod allowance;
+mod carrier;
 mod console;
 mod log;
 mod port;
@@ -29,12 +30,13 @@ mod suspend;
 mod timer;
 
 pub use allowance::{LINK_BUDGET, MAX_CHANNELS};
+pub use carrier::{CarriedLink, Carrier};
 pub use log::Log;
-pub use orbus_bridge::Counters;
+pub use orbus_bridge::{Counters, Direction};
 pub use orbus_core::link::MAX_LINKS;
 pub use port::PortError;
 pub use report::{Condition, RefusedTopic, Report, reports};
 pub use rpmsg::RpmsgError;
 pub use rules::{Pattern, Rules};
-pub use run::{Event, Link};
+pub use run::{Event, Link, MAX_FLUSH};
 pub use spec::{Address, DEFAULT_BAUD, Spec, SyntaxError};

@@ -1,12 +1,13 @@
 //! Opens what a link runs over.
 #![allow(unsafe_code)]
 
-use super::Address;
 use super::rpmsg::{Channel, RpmsgError};
 use super::stream::{Kind, Stream};
+use super::{Address, Carrier};
 use rustix::fs::{FlockOperation, flock};
 use rustix::net::sockopt::set_tcp_user_timeout;
 use rustix::termios::{QueueSelector, tcflush};
+use std::borrow::Cow;
 use std::io::{self, ErrorKind};
 use std::os::fd::{AsRawFd, BorrowedFd, OwnedFd};
 use std::os::unix::fs::FileTypeExt;
@@ -55,6 +56,7 @@ impl From<io::Error> for PortError {
 pub enum Port {
     Bytes(Stream),
     Rpmsg(Channel),
+    Carried(Box<dyn Carrier>),
 }
 
 /// Has the runtime watch a descriptor.
@@ -106,16 +108,17 @@ impl Port {
 
     /// Whether each read and write is a whole frame's body, which needs no framing.
     pub fn carries_messages(&self) -> bool {
-        matches!(self, Self::Rpmsg(_))
+        !matches!(self, Self::Bytes(_))
     }
 
     /// Reads at least one byte. An unplugged adapter gives empty reads for ever, so one counts as the end.
-    pub fn poll_read<'a>(&mut self, context: &mut Context, buffer: &'a mut [u8]) -> Poll<Option<&'a [u8]>> {
+    pub fn poll_read<'a>(&mut self, context: &mut Context, buffer: &'a mut [u8]) -> Poll<Option<Cow<'a, [u8]>>> {
         let read = match self {
             Self::Bytes(stream) => stream.poll_read(context, buffer),
             Self::Rpmsg(channel) => channel.poll_read(context, buffer),
+            Self::Carried(carrier) => return carrier.poll_receive(context).map(|frame| frame.map(Cow::Owned)),
         };
-        read.map(|read| read.ok().filter(|len| *len > 0).map(|len| &buffer[..len]))
+        read.map(|read| read.ok().filter(|len| *len > 0).map(|len| buffer[..len].into()))
     }
 
     /// Writes at least one byte, unless the port has ended.
@@ -123,6 +126,7 @@ impl Port {
         let written = match self {
             Self::Bytes(stream) => stream.poll_write(context, bytes),
             Self::Rpmsg(channel) => channel.poll_write(context, bytes),
+            Self::Carried(_) => unreachable!("a carrier is given its frames directly"),
         };
         written.map(|written| written.ok().filter(|len| *len > 0))
     }

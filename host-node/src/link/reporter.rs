@@ -2,16 +2,13 @@
 
 use super::report::REPORT;
 use super::run::Machine;
-use super::{Address, Condition, Event, PortError, RefusedTopic, Report, Spec};
+use super::{Condition, Event, PortError, RefusedTopic, Report};
 use crate::heapless::String;
 use crate::{Bus, Error, Publisher};
 use orbus_bridge::{Cause, Direction, Refused};
 
 /// How often figures are renewed, in microseconds. It needs no timer, as a link wakes more often than this.
 const INTERVAL: u64 = 500_000;
-/// The usual advice is about wires.
-const SILENT_CORE: &str =
-    "the core has announced its channel but does not answer: check that it is not halted, and that its doorbell rings";
 
 /// As much of the text as fits.
 fn fitted<const N: usize>(text: impl ToString) -> String<N> {
@@ -38,17 +35,17 @@ fn describe(refused: Refused) -> RefusedTopic {
 
 pub struct Reporter {
     publisher: Publisher<Report>,
-    is_rpmsg: bool,
+    /// What to say of a silent peer, where the usual advice about wires does not fit.
+    silence: Option<&'static str>,
     last: Report,
     /// The diagnosis that the owner has last been given.
     told: String<160>,
 }
 
 impl Reporter {
-    pub fn new(bus: &Bus, spec: &Spec) -> Result<Self, Error> {
-        let last = Report { link: fitted(spec), condition: Condition::NoPort, ..Report::default() };
-        let is_rpmsg = matches!(spec.address, Address::Rpmsg(_));
-        Ok(Self { publisher: bus.advertise_next(REPORT)?, is_rpmsg, last, told: String::new() })
+    pub fn new(bus: &Bus, link: &str, silence: Option<&'static str>) -> Result<Self, Error> {
+        let last = Report { link: fitted(link), condition: Condition::NoPort, ..Report::default() };
+        Ok(Self { publisher: bus.advertise_next(REPORT)?, silence, last, told: String::new() })
     }
 
     /// Makes a report if one is due, or the link's condition has changed.
@@ -76,10 +73,10 @@ impl Reporter {
             link: last.link.clone(),
             peer: fitted(status.peer),
             condition,
-            diagnosis: match port {
-                Some(error) => fitted(error),
-                None if self.is_rpmsg && condition == Condition::Silent => fitted(SILENT_CORE),
-                None => fitted(status.state),
+            diagnosis: match (port, self.silence) {
+                (Some(error), _) => fitted(error),
+                (None, Some(advice)) if condition == Condition::Silent => fitted(advice),
+                (None, _) => fitted(status.state),
             },
             baud: status.baud.unwrap_or(0),
             rate_in: rate(counters.bytes_in, last.counters.bytes_in),

@@ -36,7 +36,13 @@ impl FromStr for Pattern {
 }
 
 impl Pattern {
-    fn matches(&self, peer: &str, name: &str) -> bool {
+    /// Whether it names any topic of this peer.
+    pub fn concerns(&self, peer: &str) -> bool {
+        self.node.as_ref().is_none_or(|node| node.matches(peer))
+    }
+
+    /// Whether it names this topic on a link to this peer, in whichever direction.
+    pub fn matches(&self, peer: &str, name: &str) -> bool {
         let (addressed, topic) = split_address(name);
         let is_its_node = |node: &WildMatch| node.matches(peer) || addressed.is_some_and(|name| node.matches(name));
         self.topic.matches(topic) && self.node.as_ref().is_none_or(is_its_node)

@@ -1,6 +1,6 @@
 //! Moves bytes between a port and a link's state machine, and reopens the port.
 
-use super::allowance::Allowance;
+use super::allowance::{Allowance, Filter};
 use super::console::Console;
 use super::port::Port;
 use super::reporter::Reporter;
@@ -8,7 +8,7 @@ use super::suspend::SuspendWatch;
 use super::timer::Timer;
 use super::{Address, Condition, PortError, RefusedTopic, Report, Rules, Spec};
 use crate::{Bus, Error, Linux, NodeName, heapless};
-use orbus_bridge::{ByteLink, Config};
+use orbus_bridge::{ByteLink, Config, Resources};
 use std::convert::Infallible;
 use std::fmt;
 use std::future::poll_fn;
@@ -28,6 +28,10 @@ const SILENCE: u64 = 250_000;
 const TURN: usize = 32 << 10;
 /// The size of an RPMsg buffer.
 const MAX_MESSAGE: usize = 512;
+/// The most bytes of frames that a [`Carrier`](super::Carrier) is given between two flushes.
+pub const MAX_FLUSH: usize = TURN + Allowance::MAX_BODY as usize;
+const SILENT_CORE: &str =
+    "the core has announced its channel but does not answer: check that it is not halted, and that its doorbell rings";
 
 /// Something that is worth a line in a log. Its `Display` is safe for a terminal.
 #[derive(Clone, Copy, Debug)]
@@ -64,6 +68,11 @@ impl fmt::Display for Event<'_> {
 /// One link of this machine's bus. Dropping it takes the peer's topics and demand off the bus.
 pub struct Link {
     address: Address,
+    driver: Driver,
+}
+
+/// All of a link that outlasts its port.
+pub(super) struct Driver {
     machine: Machine,
     reporter: Reporter,
     /// The name by which the rules know the peer.
@@ -73,7 +82,7 @@ pub struct Link {
 }
 
 /// An open port, and the bytes on their way through it.
-struct Connection {
+pub(super) struct Connection {
     port: Port,
     timer: Timer,
     incoming: Box<[u8]>,
@@ -84,8 +93,8 @@ struct Connection {
 }
 
 impl Connection {
-    async fn open(address: &Address) -> Result<Self, PortError> {
-        let (port, timer) = (Port::open(address).await?, Timer::new()?);
+    pub fn over(port: Port) -> Result<Self, PortError> {
+        let timer = Timer::new()?;
         let (incoming, outgoing) = (vec![0; TURN].into(), vec![0; TURN].into());
         Ok(Self { port, timer, incoming, outgoing, unsent: 0..0, silent_at: None })
     }
@@ -95,15 +104,11 @@ impl Link {
     /// A link that has not opened its port yet.
     pub fn new(bus: &Bus, spec: Spec, rules: Rules) -> Result<Self, Error> {
         let baud = if let Address::Serial(_, baud) = spec.address { Some(baud) } else { None };
-        let allowance = Allowance::new(rules);
-        Ok(Self {
-            peer: allowance.peer.clone(),
-            machine: Machine::new(bus, Config { peer: spec.peer.as_deref(), baud, is_large: true }, allowance)?,
-            reporter: Reporter::new(bus, &spec)?,
-            address: spec.address,
-            clock: SuspendWatch::new(),
-            console: Console::default(),
-        })
+        let config = Config { peer: spec.peer.as_deref(), baud, is_large: true };
+        let filter = Box::new(move |direction, peer: &str, topic: &str| rules.allows(direction, peer, topic));
+        let silence = matches!(spec.address, Address::Rpmsg(_)).then_some(SILENT_CORE);
+        let driver = Driver::new(bus, config, filter, || Reporter::new(bus, &spec.to_string(), silence))?;
+        Ok(Self { address: spec.address, driver })
     }
 
     /// Runs the link on a tokio runtime with I/O and time, and reopens its port whenever that has gone.
@@ -111,12 +116,13 @@ impl Link {
     /// It fails only at the start, if the port is [`PortError::Busy`] or [`PortError::NotSerial`].
     /// `notify` must not block. A faulty driver can block the opening of a serial port, so a link
     /// that must not be held up by another needs a thread of its own.
-    pub async fn run(mut self, mut notify: impl FnMut(Event)) -> Result<Infallible, PortError> {
+    pub async fn run(self, mut notify: impl FnMut(Event)) -> Result<Infallible, PortError> {
+        let Self { address, mut driver } = self;
         let (started, mut is_starting) = (Instant::now(), true);
         loop {
-            let error = match Connection::open(&self.address).await {
+            let error = match Port::open(&address).await.and_then(Connection::over) {
                 Ok(connection) => {
-                    self.carry(connection, &mut notify).await;
+                    driver.carry(connection, &mut notify).await;
                     PortError::Closed
                 }
                 Err(PortError::Busy) if is_starting && started.elapsed() < HANDOVER => {
@@ -127,10 +133,29 @@ impl Link {
                 Err(error) => error,
             };
             is_starting = false;
-            let now = self.now();
-            self.reporter.update(&mut self.machine, Some(&error), now, &mut notify);
+            let now = driver.now();
+            driver.reporter.update(&mut driver.machine, Some(&error), now, &mut notify);
             sleep(REOPEN_INTERVAL).await;
         }
+    }
+}
+
+impl Driver {
+    /// The reporter is made last, so that a link too many is refused as that.
+    pub fn new(
+        bus: &Bus,
+        config: Config,
+        filter: Filter,
+        reporter: impl FnOnce() -> Result<Reporter, Error>,
+    ) -> Result<Self, Error> {
+        let allowance = Allowance::new(filter);
+        Ok(Self {
+            peer: allowance.peer.clone(),
+            machine: Machine::new(bus, config, allowance)?,
+            reporter: reporter()?,
+            clock: SuspendWatch::new(),
+            console: Console::default(),
+        })
     }
 
     /// The time. All reading of it goes through here, so no byte is handled by a clock from before a suspend.
@@ -143,7 +168,7 @@ impl Link {
     }
 
     /// Runs sessions until the port ends.
-    async fn carry(&mut self, mut connection: Connection, notify: &mut impl FnMut(Event)) {
+    pub async fn carry(&mut self, mut connection: Connection, notify: &mut impl FnMut(Event)) {
         poll_fn(|context| {
             // A read is followed by a turn that finds nothing more. Yielding in between would cost a system call.
             for _ in 0..2 {
@@ -205,9 +230,9 @@ impl Link {
         let now = self.now();
         for bytes in reads {
             if is_framed {
-                self.machine.handle_bytes(bytes, now, |text| self.console.add(text, |line| notify(Event::Text(line))));
+                self.machine.handle_bytes(&bytes, now, |text| self.console.add(text, |line| notify(Event::Text(line))));
             } else {
-                self.machine.handle_frame(bytes, now);
+                self.machine.handle_frame(&bytes, now);
             }
         }
         *self.peer.lock().unwrap_or_else(PoisonError::into_inner) = self.machine.status(now).peer;
@@ -218,6 +243,17 @@ impl Link {
     /// Sends all frames that are due in one write, or one as a message. Returns whether more may be due.
     fn transmit(&mut self, connection: &mut Connection, context: &mut Context, now: u64) -> Option<bool> {
         let Connection { port, outgoing, unsent, .. } = connection;
+        if let Port::Carried(carrier) = port {
+            let mut sent = 0;
+            while sent < TURN
+                && let Some(len) = self.machine.as_mut().poll_transmit(outgoing, now)
+            {
+                carrier.send(&outgoing[..len]);
+                sent += len;
+            }
+            carrier.flush();
+            return Some(sent >= TURN);
+        }
         let is_backed_up = unsent.start < unsent.end;
         let is_framed = !port.carries_messages();
         let has_room = |end: usize| if is_framed { end + Machine::MAX_FRAME <= TURN } else { end == 0 };
