@@ -37,11 +37,18 @@ pub struct Latency {
 
 impl<'a, T: Sample> Stream<'a, T> {
     pub fn new(chain: &'a Chain, subscribers: u32) -> Result<Self> {
+        Self::with_prefix(chain, subscribers, "")
+    }
+
+    /// For a chain whose last bus has the topic under this prefix.
+    pub fn with_prefix(chain: &'a Chain, subscribers: u32, prefix: &str) -> Result<Self> {
         let name = format!("stream{}", size_of::<T>());
         let topic = Topic::new(&name).queue(T::QUEUE);
         let (publisher, mut noise) = (chain.first.advertise(topic)?, Noise::new());
         await_that("earlier demand to end", || Ok(publisher.demand().subscribers == 0))?;
-        let handles = (0..subscribers).map(|_| chain.last.subscribe(topic)).collect::<Result<_, _>>()?;
+        let far_name = format!("{prefix}{name}");
+        let far_topic = Topic::new(&far_name).queue(T::QUEUE);
+        let handles = (0..subscribers).map(|_| chain.last.subscribe(far_topic)).collect::<Result<_, _>>()?;
         await_that("the demand to cross", || Ok(publisher.demand().subscribers == subscribers))?;
         let samples = (0..T::QUEUE.min(1024)).map(|_| T::random(&mut noise)).collect();
         Ok(Self { chain, publisher, subscribers: handles, samples, published: 0, received: 0 })
