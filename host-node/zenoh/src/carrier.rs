@@ -5,6 +5,9 @@ use crate::diagnostics::Explain;
 use crate::keys::Identity;
 use anyhow::Result;
 use orbus_host::link::{Carrier, MAX_FLUSH};
+use orbus_protocol::body::HEADER_LEN;
+use std::collections::VecDeque;
+use std::sync::{Mutex, PoisonError};
 use std::task::{Context, Poll, ready};
 use tokio::sync::mpsc;
 use zenoh::pubsub::{Publisher, Subscriber};
@@ -14,26 +17,30 @@ use zenoh::{Session, Wait};
 
 /// How many payloads may wait for the link, which has at most 62 frames with samples on their way.
 const BACKLOG: usize = 128;
-/// No gateway sends more at once, even with the lengths.
+/// No gateway sends more bytes or frames at once.
 const MAX_PAYLOAD: usize = 2 * MAX_FLUSH;
+const MAX_FRAMES: usize = 128;
+
+type Frames = VecDeque<Vec<u8>>;
 
 pub struct ZenohCarrier {
     publisher: Publisher<'static>,
     outgoing: Vec<u8>,
     _subscriber: Subscriber<()>,
-    payloads: mpsc::Receiver<Vec<u8>>,
-    /// The payload that is being read, and how far.
-    incoming: (Vec<u8>, usize),
-    border: Border,
+    payloads: mpsc::Receiver<Frames>,
+    incoming: Frames,
 }
 
 impl ZenohCarrier {
     pub async fn open(session: &Session, here: &Identity, peer: &Identity) -> Result<Self> {
         let (arrivals, payloads) = mpsc::channel(BACKLOG);
+        let border = Mutex::new(Border::new(&here.name, &peer.name));
         // Zenoh's threads serve all peers, so they never wait here. The link repairs what is dropped.
         let take = move |sample: Sample| {
             if let (..=MAX_PAYLOAD, Ok(place)) = (sample.payload().len(), arrivals.try_reserve()) {
-                place.send(sample.payload().to_bytes().into_owned());
+                let (bytes, mut border) =
+                    (sample.payload().to_bytes(), border.lock().unwrap_or_else(PoisonError::into_inner));
+                place.send(frames(&bytes).take(MAX_FRAMES).map(|frame| border.admit(frame)).collect());
             }
         };
         let subscriber = session.declare_subscriber(peer.toward(here)).callback(take).await.explain()?;
@@ -45,27 +52,25 @@ impl ZenohCarrier {
             _subscriber: subscriber,
             payloads,
             incoming: Default::default(),
-            border: Border::new(&here.name, &peer.name),
         })
     }
 }
 
-fn first_frame(bytes: &[u8]) -> Option<&[u8]> {
-    let (length, rest) = bytes.split_first_chunk()?;
-    rest.get(..u16::from_le_bytes(*length).into())
+/// It ends at one that is cut short, or too short to be a frame.
+fn frames(mut payload: &[u8]) -> impl Iterator<Item = &[u8]> {
+    std::iter::from_fn(move || {
+        let length = u16::from_le_bytes(payload.split_off(..2)?.try_into().ok()?);
+        payload.split_off(..usize::from(length)).filter(|frame| frame.len() > HEADER_LEN)
+    })
 }
 
 impl Carrier for ZenohCarrier {
     fn poll_receive(&mut self, context: &mut Context) -> Poll<Option<Vec<u8>>> {
-        loop {
-            let (payload, read) = &mut self.incoming;
-            if let Some(frame) = first_frame(&payload[*read..]) {
-                *read += size_of::<u16>() + frame.len();
-                return Poll::Ready(Some(self.border.admit(frame)));
-            }
-            let Some(next) = ready!(self.payloads.poll_recv(context)) else { return Poll::Ready(None) };
-            self.incoming = (next, 0);
+        while self.incoming.is_empty() {
+            let Some(frames) = ready!(self.payloads.poll_recv(context)) else { break };
+            self.incoming = frames;
         }
+        Poll::Ready(self.incoming.pop_front())
     }
 
     fn send(&mut self, frame: &[u8]) {
@@ -75,9 +80,9 @@ impl Carrier for ZenohCarrier {
 
     fn flush(&mut self) {
         if !self.outgoing.is_empty() {
+            let next = Vec::with_capacity(self.outgoing.len());
             // It fails only once the session is closed.
-            let _ = self.publisher.put(&self.outgoing[..]).wait();
-            self.outgoing.clear();
+            let _ = self.publisher.put(std::mem::replace(&mut self.outgoing, next)).wait();
         }
     }
 }

@@ -73,6 +73,16 @@ fn check(endpoint: &str) -> Result<()> {
     Ok(())
 }
 
+/// Zenoh would not say which is missing, and would go on trying to connect.
+fn check_tls_files(tls: &Value, side: &str) -> Result<()> {
+    for setting in ["root_ca_certificate".into(), format!("{side}_certificate"), format!("{side}_private_key")] {
+        if let Some(path) = tls[&setting].as_str() {
+            std::fs::File::open(path).with_context(|| format!("cannot read {path}, the {setting}"))?;
+        }
+    }
+    Ok(())
+}
+
 impl Network {
     pub fn config(self) -> Result<Config> {
         let file = self.config.map(|path| read(&path).with_context(|| format!("cannot use {}", path.display())));
@@ -84,6 +94,11 @@ impl Network {
         }
         let [connect, listen] = ["connect", "listen"].map(|side| endpoints(&tree[side]["endpoints"]));
         connect.iter().chain(&listen).try_for_each(|endpoint| check(endpoint))?;
+        for (side, endpoints) in [("connect", &connect), ("listen", &listen)] {
+            if endpoints.iter().any(|endpoint| endpoint.starts_with("tls/")) {
+                check_tls_files(&tree["transport"]["link"]["tls"], side)?;
+            }
+        }
         let can_be_found = !listen.is_empty() || tree["scouting"]["multicast"]["enabled"] == true;
         ensure!(
             can_be_found || !connect.is_empty(),
@@ -98,6 +113,8 @@ impl Network {
             "scouting": {"multicast": {"enabled": false}, "gossip": {"autoconnect": []}},
             // Start order must not matter.
             "connect": {"timeout_ms": -1, "exit_on_failure": false, "retry": {"period_init_ms": 100, "period_max_ms": 1000}},
+            // With its usual two batches, Zenoh drops a burst if its sending thread is a millisecond late.
+            "transport": {"link": {"tx": {"queue": {"size": {"data_high": 16, "data": 16}}}}},
             "open": {"return_conditions": {"connect_scouted": false}},
         });
         fill_gaps(&mut tree, defaults);

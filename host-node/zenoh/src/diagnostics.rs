@@ -32,13 +32,23 @@ fn without_places(mut text: &str) -> String {
     kept + text
 }
 
+/// Zenoh also writes the TLS settings after an endpoint's `#`, and they may hold a private key.
+fn tidied(text: &str) -> String {
+    let without_settings = |word: &str| match word.split_once('#') {
+        Some((endpoint, _)) if word.contains('=') => endpoint.to_owned(),
+        None if word.contains("private_key") && word.contains('=') => String::new(),
+        _ => word.to_owned(),
+    };
+    without_places(text).split(' ').map(without_settings).collect::<Vec<_>>().join(" ")
+}
+
 pub trait Explain<T> {
     fn explain(self) -> anyhow::Result<T>;
 }
 
 impl<T> Explain<T> for zenoh::Result<T> {
     fn explain(self) -> anyhow::Result<T> {
-        self.map_err(|error| anyhow::anyhow!(without_places(&error.to_string())))
+        self.map_err(|error| anyhow::anyhow!(tidied(&error.to_string())))
     }
 }
 
@@ -59,7 +69,7 @@ impl<S: Subscriber> Layer<S> for Forwarder {
         if *event.metadata().level() > Level::WARN && !text.starts_with("Unable to connect") {
             return;
         }
-        let line = printable(&without_places(text.split(". Retry in ").next().unwrap_or_default()));
+        let line = printable(&tidied(text.split(". Retry in ").next().unwrap_or_default()));
         let mut said = self.said.lock().unwrap_or_else(PoisonError::into_inner);
         said.retain(|_, at| at.elapsed() < QUIET);
         if said.len() < MAX_LINES && !said.contains_key(&line) {

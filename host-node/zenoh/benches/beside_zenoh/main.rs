@@ -1,6 +1,7 @@
 //! Measures two gateways, and a gateway's JSON, beside Zenoh alone. All use TCP on loopback.
 //!
 //! The table goes to standard error, and the figures to standard output, as `KEY VALUE`.
+//! An argument of `small`, `medium` or `large` chooses one size.
 #![allow(dead_code, reason = "the benchmark of links uses the rest of its modules")]
 
 mod chain;
@@ -44,6 +45,9 @@ fn through_gateways<T: Sample>() -> Result<Figures> {
 
 /// The contenders take turns, so that a busy spell of the machine hits all alike.
 fn compare<T: Sample>(size: &str, more: &[Contender]) -> Result<()> {
+    if std::env::args().nth(1).is_some_and(|only| only != "--bench" && only != size) {
+        return Ok(());
+    }
     let both: [Contender; 2] = [("alone", &|| plain::alone(T::SIZE)), ("gateways", &through_gateways::<T>)];
     let contenders = [&both, more].concat();
     let round = |_| contenders.iter().map(|(_, measure)| measure()).collect::<Result<Vec<_>>>();

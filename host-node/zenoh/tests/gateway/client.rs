@@ -8,7 +8,7 @@ use zenoh::pubsub::Subscriber;
 use zenoh::sample::Sample;
 use zenoh::{Config, Session, Wait};
 
-fn open(mode: &str, connect: &[&str], listen: &[&str]) -> Session {
+pub fn open(mode: &str, connect: &[&str], listen: &[&str]) -> Session {
     let config = json!({
         "mode": mode,
         "connect": {"endpoints": connect},

@@ -86,6 +86,7 @@ fn a_bad_configuration_is_named() {
     rover.write("typo.json5", "{\n  conect: {}\n}");
     rover.write("broken.json5", "{\n  mode: 'peer'\n  id: 1\n}");
     rover.write("quic.yaml", "connect:\n  endpoints: [quic/127.0.0.1:1]");
+    rover.write("tls.json5", "{transport: {link: {tls: {root_ca_certificate: 'ca.pem'}}}}");
     rover.write("empty.yaml", "");
     rover.write("zenoh.toml", "");
     for (line, cause) in [
@@ -94,6 +95,7 @@ fn a_bad_configuration_is_named() {
         ("--config typo.json5", "unknown field `conect`"),
         ("--config broken.json5", "cannot use broken.json5: line 2"),
         ("--config quic.yaml", "\"quic/127.0.0.1:1\" is not an endpoint"),
+        (&format!("--config tls.json5 --connect {}", at.replace("tcp", "tls")), "cannot read ca.pem"),
         ("--config empty.yaml", "it holds no settings"),
         ("--config zenoh.toml", "its name must end in .json5"),
         ("--connect 127.0.0.1:1", "give tcp/HOST:PORT"),

@@ -1,6 +1,6 @@
 //! What plain Zenoh clients get.
 
-use crate::client::{Client, router};
+use crate::client::{Client, open, router};
 use crate::process::{await_some, await_that};
 use crate::rig::{Computer, Count, await_subscribers, count, endpoint, next};
 use orbus_host::heapless::String;
@@ -12,7 +12,7 @@ use serde_json::json;
 fn a_plain_subscriber_powers_the_imu_and_gets_the_same_values_as_the_other_bus() {
     let (rover, ground, at) = (Computer::new("rover"), Computer::new("ground"), endpoint());
     let _gateways =
-        [rover.gateway(&format!("--listen {at} --export *")), ground.gateway(&format!("--connect {at} --import *"))];
+        [rover.gateway(&format!("--connect {at} --export *")), ground.gateway(&format!("--listen {at} --import *"))];
     let (sim, _bridge) = rover.board();
     let client = Client::of(&at);
     let feed = client.subscribe("orbus/rover/sensor_accel/0");
@@ -105,4 +105,15 @@ fn a_retained_value_goes_to_the_first_subscriber_and_to_any_query() {
         rover.bus.observe("battery", 0).unwrap().state().demand.subscribers == 0
     });
     assert!(!sim.stdout.text().contains("IMU on"));
+}
+
+#[test]
+fn a_waiting_peer_gets_a_new_topic_from_its_first_sample() {
+    let (rover, at) = (Computer::new("rover"), endpoint());
+    let _gateway = rover.gateway(&format!("--listen {at} --export *"));
+    let client = Client(open("peer", &[&at], &[]));
+    let (feed, older) = (client.subscribe("orbus/rover/**"), rover.advertise("older"));
+    await_subscribers(&older, 1);
+    rover.advertise("event").publish(&count(1)).unwrap();
+    assert_eq!(feed.next().0, "orbus/rover/event/0");
 }

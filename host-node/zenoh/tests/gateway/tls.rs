@@ -52,3 +52,36 @@ fn topics_cross_tls_only_between_holders_of_a_trusted_certificate() {
     assert_crosses(&mut rover.advertise("state"), &mut ground.subscribe("rover/state"), 1);
     assert_eq!(ground.links().len(), 1);
 }
+
+#[test]
+fn the_manuals_access_control_ties_a_name_to_a_certificate() {
+    let (authority, at) = (authority(), endpoint().replace("tcp", "tls"));
+    let ours = authority.folder.path();
+    let rover = certified("rover", "rover", ours, ours);
+    let block = include_str!("../../../../docs/zenoh.md").split_once("```json5\naccess_control").unwrap().1;
+    let tls = std::fs::read_to_string(rover.folder.path().join("tls.json5")).unwrap();
+    rover.write("tls.json5", &format!("{{access_control{}{}", block.split_once("```").unwrap().0, &tls[1..]));
+    let _gateway = rover.gateway(&format!("--config tls.json5 --listen {at} --accept ground/motor"));
+    let line = format!("--config tls.json5 --connect {at} --send motor");
+
+    // Were its name believed, it would be the namesake of the real one, which could then not link.
+    let impostor = certified("ground", "guest", ours, ours);
+    let unheard = impostor.gateway(&line);
+    unheard.stderr.await_text("serving");
+    let ground = certified("ground", "ground", ours, ours);
+    let _heard = ground.gateway(&line);
+    let (command, mut motor) = (impostor.advertise("rover/motor"), rover.subscribe("motor"));
+    assert_crosses(&mut ground.advertise("rover/motor"), &mut motor, 1);
+    assert_eq!((command.demand().subscribers, rover.links().len()), (0, 1));
+}
+
+#[test]
+fn a_private_key_in_the_configuration_stays_out_of_the_log() {
+    const KEY: &str = "c2VjcmV0c2VjcmV0";
+    let (rover, at) = (Computer::new("rover"), endpoint().replace("tcp", "tls"));
+    let tls = json!({"enable_mtls": true, "connect_private_key_base64": KEY, "connect_certificate_base64": "AAAA"});
+    rover.write("tls.json5", &json!({"transport": {"link": {"tls": tls}}}).to_string());
+    let gateway = rover.gateway(&format!("--config tls.json5 --connect {at}"));
+    gateway.stderr.await_text("No private key found");
+    assert!(!gateway.stderr.text().contains(KEY));
+}
