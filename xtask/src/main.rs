@@ -5,6 +5,7 @@ mod shell;
 mod test_armv7;
 mod test_firmware;
 mod test_rpmsg;
+mod test_zenoh;
 
 use std::process::ExitCode;
 
@@ -16,6 +17,7 @@ const TASKS: &[Task] = &[
     ("test-armv7", "Run the tests as 32-bit ARM Linux code under qemu-user", test_armv7::run),
     ("test-firmware", "Run two Cortex-M33 cores in QEMU against Linux, and build the other boards", test_firmware::run),
     ("test-rpmsg", "Run a bridge on Linux's RPMsg drivers, in User Mode Linux", test_rpmsg::run),
+    ("test-zenoh", "Run Zenoh gateways between buses, on loopback", test_zenoh::run),
 ];
 
 fn main() -> ExitCode {

@@ -9,6 +9,7 @@ mod recorded;
 mod size;
 mod targets;
 mod wire;
+mod zenoh;
 
 use crate::shell::Result;
 use std::collections::BTreeMap;
@@ -41,6 +42,7 @@ const PARTS: &[Part] = &[
     Part { name: "mcu", is_repeatable: true, measure: mcu::measure },
     Part { name: "size", is_repeatable: true, measure: size::measure },
     Part { name: "wire", is_repeatable: true, measure: wire::measure },
+    Part { name: "zenoh", is_repeatable: false, measure: zenoh::measure },
 ];
 
 pub fn run(arguments: &[String]) -> Result {

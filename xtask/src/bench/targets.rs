@@ -55,6 +55,11 @@ const TARGETS: &[(&str, &[Target])] = &[
         ("arbitrary floats, share of postcard-rpc's bytes", "wire.floats.orbus / wire.floats.peer", AtMost(1.0)),
         ("one sample alone, bytes", "wire.alone.orbus", AtMost(32.0)),
     ]),
+    ("zenoh", &[
+        ("24 B samples a second, over Zenoh alone", "zenoh.small.gateways.rate / zenoh.small.alone.rate", AtLeast(1.0)),
+        ("64 KiB samples a second, share of Zenoh alone", "zenoh.large.gateways.rate / zenoh.large.alone.rate", AtLeast(0.5)),
+        ("latency that two gateways add to 24 B, µs", "zenoh.small.gateways.added", AtMost(100.0)),
+    ]),
 ];
 
 /// A formula is a sum of keys, or one such sum over another.
