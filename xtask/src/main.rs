@@ -9,6 +9,7 @@ mod test_armv7;
 mod test_firmware;
 mod test_python;
 mod test_rpmsg;
+mod test_zenoh;
 
 use std::process::ExitCode;
 
@@ -25,6 +26,7 @@ const TASKS: &[Task] = &[
     ("test-python", "Build the Python wheel, test it in a fresh environment, and lint all Python", test_python::run),
     ("test-rpmsg", "Run a bridge on Linux's RPMsg drivers, in User Mode Linux", test_rpmsg::run),
     ("test-survey", "Fly that survey, and read its MAVLink stream with pymavlink", survey::test),
+    ("test-zenoh", "Run Zenoh gateways between buses, on loopback", test_zenoh::run),
 ];
 
 fn main() -> ExitCode {

@@ -1,7 +1,6 @@
 //! Reads the parts of a sample by its schema alone, for tools and bindings.
 
 use super::Scalar;
-use crate::Field;
 use core::ops::RangeInclusive;
 
 /// A struct's fields as their author ordered them.
@@ -14,8 +13,8 @@ pub fn declared_fields(ty: super::Type) -> alloc::vec::Vec<super::FieldInfo> {
 
 /// The items in use of a text or a vector. Its length may be anything, as a peer wrote it.
 pub fn in_use(bytes: &[u8], item_size: usize) -> &[u8] {
-    let room = &bytes[u16::SIZE..];
-    &room[..room.len().min(usize::from(u16::decode(bytes)).saturating_mul(item_size))]
+    let Some((length, room)) = bytes.split_first_chunk() else { return &[] };
+    room.get(..usize::from(u16::from_le_bytes(*length)).saturating_mul(item_size)).unwrap_or(room)
 }
 
 /// C text, up to its first zero.
@@ -25,9 +24,8 @@ pub fn c_text(bytes: &[u8]) -> &[u8] {
 
 /// The integer or bool at the start of `bytes`.
 pub fn integer(scalar: Scalar, bytes: &[u8]) -> i128 {
-    let mut wide = [0; 16];
-    wide[..scalar.size()].copy_from_slice(&bytes[..scalar.size()]);
-    match (scalar, i128::from_le_bytes(wide)) {
+    let own = bytes.get(..scalar.size()).unwrap_or_default();
+    match (scalar, own.iter().rfold(0, |value, byte| value << 8 | i128::from(*byte))) {
         (Scalar::Bool, value) => value.min(1),
         (_, value) if value > *range(scalar).end() => value - (1 << (8 * scalar.size())),
         (_, value) => value,

@@ -2,9 +2,9 @@
 
 use crate::output::{json_line, note, table};
 use crate::selector::{Selector, is_hidden};
-use crate::value::type_name;
 use orbus_host::schema::values::declared_fields;
 use orbus_host::{Bus, Instance, Retention};
+use orbus_values::type_name;
 use serde::Serialize;
 use std::io::{Write, stdout};
 

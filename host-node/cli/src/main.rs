@@ -12,7 +12,6 @@ mod info;
 mod links;
 mod list;
 mod listen;
-mod log;
 mod module;
 mod msg;
 mod outages;
@@ -27,7 +26,6 @@ mod sim;
 mod stop;
 mod survey;
 mod top;
-mod value;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use orbus_host::Bus;
