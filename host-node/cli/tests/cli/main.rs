@@ -5,6 +5,7 @@ mod c_library;
 mod demo;
 mod diagnoses;
 mod firmware;
+mod formats;
 mod freezes;
 mod generate;
 mod imu;
