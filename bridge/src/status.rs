@@ -60,6 +60,7 @@ pub struct ClockStatus {
 
 /// A link at one moment.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct LinkStatus {
     /// Whether it works.
     pub state: LinkState,

@@ -19,6 +19,7 @@ pub struct Bus<P>(P);
 // The functions that make typed handles are the same code for every type, so out of line they share one copy.
 impl<P: Platform> Bus<P> {
     /// The bus on a platform.
+    #[doc(hidden)]
     pub const fn new(platform: P) -> Self {
         Self(platform)
     }
@@ -103,6 +104,7 @@ impl<P: Platform> Bus<P> {
     }
 
     /// [`Bus::subscribe_raw`] with an interval from the start, so that no sensor runs faster until one is set.
+    #[doc(hidden)]
     pub fn subscribe_raw_every(&self, name: &str, instance: u8, interval: Duration) -> Result<RawSubscriber<P>, Error> {
         let mut attachment = Attachment::any_type(name, instance, Role::Subscriber);
         attachment.demand.interval = Some(micros(interval)).filter(|interval| *interval > 0);

@@ -174,6 +174,7 @@ pub enum Capacity {
 
 impl Error {
     /// The error for a topic that has reached a limit.
+    #[doc(hidden)]
     pub fn full(topic: &str, capacity: Capacity) -> Self {
         Self::Full { topic: topic.into(), capacity }
     }

@@ -1,7 +1,7 @@
 //! The part of the orbus bus that every node shares: messages, topics, rings, demand and requests.
 //!
 //! A crate of message types depends on this crate alone. Programs use `orbus-host` on Linux and
-//! `orbus-mcu` in firmware, which supply a [`platform::Platform`] and name the handles without it.
+//! `orbus-mcu` in firmware, which supply a [`Platform`] and name the handles without it.
 //!
 //! ```
 //! use orbus_core::{Message, Topic};
@@ -34,6 +34,7 @@ mod import;
 mod mailbox;
 mod message;
 mod name;
+#[doc(hidden)]
 pub mod platform;
 #[cfg(not(target_os = "none"))]
 mod progress;
@@ -61,10 +62,13 @@ pub use bus::Bus;
 pub use error::{Capacity, Error, HeldMismatch, Mismatch, Subject};
 pub use handle::Handle;
 pub use health::Health;
+#[doc(no_inline)]
 pub use heapless;
 pub use message::{Field, Message};
 pub use name::{MAX_NODE_NAME, MAX_TOPIC_NAME, NodeName, TopicName};
 pub use orbus_derive::{Field, Message};
+#[doc(inline)]
+pub use platform::Platform;
 #[cfg(not(target_os = "none"))]
 pub use progress::Progress;
 pub use publisher::{Publication, Publisher, RawPublisher};
@@ -90,6 +94,7 @@ macro_rules! include_messages {
 }
 
 /// What a bridge needs beyond an ordinary client. Programs have no use for it.
+#[doc(hidden)]
 pub mod link {
     pub use crate::attach::{Attachment, Claim, attach, attach_to, instance_for, observe};
     pub use crate::block::{MAX_LINKS, MAX_SCALES, Origin, Role, ScaledFields, Scales, Via};
@@ -109,8 +114,8 @@ pub mod link {
 pub mod shared {
     pub use crate::{
         Capacity, Definition, Demand, DeviceInfo, Error, Field, Health, HeldMismatch, Instance, MAX_INSTANCES,
-        MAX_NODE_NAME, MAX_PAYLOAD, MAX_QUEUE, MAX_TOPIC_NAME, Message, Mismatch, NodeName, Payload, Refusal, Request,
-        RequestKind, Retention, SampleBuffer, Settings, State, Subject, Ticket, Topic, TopicName, heapless,
+        MAX_NODE_NAME, MAX_PAYLOAD, MAX_QUEUE, MAX_TOPIC_NAME, Message, Mismatch, NodeName, Payload, Platform, Refusal,
+        Request, RequestKind, Retention, SampleBuffer, Settings, State, Subject, Ticket, Topic, TopicName,
         include_messages, schema, sensors,
     };
 }

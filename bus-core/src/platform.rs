@@ -103,7 +103,9 @@ impl Node {
 /// Names one seat of a platform's blocks.
 pub type SeatId<P> = <<P as Platform>::Block as Block>::SeatId;
 
-/// One kind of node.
+/// One kind of node. Code that is generic over it runs both in firmware and on Linux.
+///
+/// Only orbus implements it, and its items may change in any release.
 pub trait Platform: Clone {
     /// Its blocks.
     type Block: Block;

@@ -9,6 +9,7 @@ use crate::sync::{Ordering, Word};
 
 /// One subscriber on this node, as one look shows it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Progress {
     /// Tells it from every other subscriber that the instance has had.
     pub id: u32,

@@ -59,6 +59,7 @@ impl<P: Platform> RawSubscriber<P> {
     /// to make a batch, and stops at a loss, a change of the topic, or a sample that needs the clock to be judged.
     ///
     /// Only [`RawSubscriber::try_recv`] gets past those, and tells that nothing is waiting.
+    #[doc(hidden)]
     pub fn try_recv_run(&mut self, bytes: &mut [u8]) -> usize {
         let size = self.block.shape().size.max(1);
         let copied = bytes.chunks_exact_mut(size).map(|bytes| self.subscription.read_plain(bytes, |_| true));
@@ -83,6 +84,11 @@ impl<P: Platform> RawSubscriber<P> {
 }
 
 impl<P: Blocking> RawSubscriber<P> {
+    /// Blocks until the next sample, and returns its size.
+    pub fn recv(&mut self, buffer: &mut (impl SampleBuffer + ?Sized)) -> Result<usize, Error> {
+        self.recv_timeout(buffer, Duration::MAX)
+    }
+
     /// Blocks until the next sample and returns its size, or fails with [`Error::Timeout`].
     pub fn recv_timeout(
         &mut self,

@@ -39,6 +39,7 @@ impl RequestKind {
     const FIRST_DRIVER: u32 = 64;
 
     /// Its number in shared memory and on the wire.
+    #[doc(hidden)]
     pub fn code(self) -> u32 {
         match self {
             Self::Driver(number) => Self::FIRST_DRIVER + u32::from(number),
@@ -47,6 +48,7 @@ impl RequestKind {
     }
 
     /// The kind with this number.
+    #[doc(hidden)]
     pub fn from_code(code: u32) -> Self {
         Self::STANDARD.get(code as usize).copied().unwrap_or(Self::Driver(code.wrapping_sub(Self::FIRST_DRIVER) as u16))
     }
@@ -89,6 +91,7 @@ pub enum Refusal {
 
 impl Refusal {
     /// The refusal with this number, or `None` for 0.
+    #[doc(hidden)]
     pub fn from_code(code: u32) -> Option<Self> {
         let known = [Self::Unsupported, Self::Invalid, Self::Failed, Self::Denied];
         (code != 0).then(|| known.into_iter().find(|refusal| *refusal as u32 == code).unwrap_or(Self::Failed))

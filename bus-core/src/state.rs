@@ -71,6 +71,7 @@ impl State {
 
 /// One instance of a topic, as looking at the bus shows it.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Instance<'a> {
     /// The topic's name.
     pub topic: &'a str,

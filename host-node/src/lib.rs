@@ -41,6 +41,8 @@ pub use directory::MAX_BLOCKS;
 pub use event_loop::{EventLoop, SourceId, Stopper};
 pub use known::has_type;
 pub use orbus_core::Progress;
+#[doc(no_inline)]
+pub use orbus_core::heapless;
 pub use orbus_core::shared::*;
 pub use platform::Linux;
 pub use pollable::{Pollable, Source};
@@ -50,6 +52,10 @@ pub use signals::with_signals_blocked;
 
 /// Observes an instance, and makes requests.
 pub type Handle = orbus_core::Handle<Linux>;
+/// What every publisher can do, whatever its message.
+pub type Publication = orbus_core::Publication<Linux>;
+/// What every subscriber can do, whatever its message.
+pub type Subscription = orbus_core::Subscription<Linux>;
 /// Publishes samples of type `T`.
 pub type Publisher<T> = orbus_core::Publisher<Linux, T>;
 /// Publishes samples as bytes.

@@ -28,6 +28,8 @@ pub use clock::{Clock, sleep_until};
 pub use embassy_clock::EmbassyClock;
 pub use link::{Link, run_link};
 pub use orbus_bridge::{Cause, ClockStatus, Config as LinkConfig, Counters, Direction, LinkState, LinkStatus, Refused};
+#[doc(no_inline)]
+pub use orbus_core::heapless;
 pub use orbus_core::shared::*;
 pub use orbus_module as module;
 pub use platform::Mcu;
@@ -39,6 +41,10 @@ pub use static_bus::StaticBus;
 pub type Bus = orbus_core::Bus<Mcu>;
 /// Observes an instance, and makes requests.
 pub type Handle = orbus_core::Handle<Mcu>;
+/// What every publisher can do, whatever its message.
+pub type Publication = orbus_core::Publication<Mcu>;
+/// What every subscriber can do, whatever its message.
+pub type Subscription = orbus_core::Subscription<Mcu>;
 /// Publishes samples of type `T`.
 pub type Publisher<T> = orbus_core::Publisher<Mcu, T>;
 /// Publishes samples as bytes.

@@ -7,7 +7,7 @@ use cobs::{DecodeResult, DecoderState};
 use crc::{CRC_32_ISCSI, Crc, Table};
 
 /// The bytes of checksum that follow a frame's body.
-pub const CRC_LEN: usize = 4;
+const CRC_LEN: usize = 4;
 
 /// Where [`encode_in_place`] takes a body from: after a delimiter and a COBS code.
 pub const BODY_START: usize = 2;

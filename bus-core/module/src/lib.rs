@@ -17,10 +17,11 @@ mod worker;
 
 pub use arguments::{Arguments, MAX_WORDS};
 pub use context::Context;
+#[doc(no_inline)]
 pub use embassy_futures::select;
 pub use failure::Failure;
 pub use module::{MAX_NAME, Module, Queue, Setup};
-pub use orbus_core::platform::Platform;
+pub use orbus_core::Platform;
 pub use registry::{Modules, STOP_TIME};
 pub use shell::{Shell, ShellError};
 pub use wake::{Ticker, gather};

@@ -112,6 +112,7 @@ impl<M> Setup<M> {
     }
 
     /// Whether [`Setup::on_failure`] has been called.
+    #[doc(hidden)]
     pub const fn logs_failures(&self) -> bool {
         self.plan.on_failure.is_some()
     }

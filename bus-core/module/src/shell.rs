@@ -19,6 +19,7 @@ const MAX_REPLY: usize = 1 << 20;
 /// Why a command did not succeed.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[allow(missing_docs, reason = "each variant's message explains it")]
+#[non_exhaustive]
 pub enum ShellError {
     #[error("{0}")]
     Module(Failure),

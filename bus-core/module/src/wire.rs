@@ -72,6 +72,7 @@ pub enum State {
 
 /// What a program tells of a module without waiting for its queue. The figures are of its latest start.
 #[derive(Clone, Debug, PartialEq, Eq, Field)]
+#[non_exhaustive]
 pub struct Summary {
     /// Its name.
     pub name: String<MAX_NAME>,

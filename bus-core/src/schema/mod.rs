@@ -5,16 +5,21 @@
 //! specified in `docs/protocol.md`.
 
 mod build;
+#[cfg(feature = "alloc")]
+mod cells;
 mod check;
 mod compare;
 mod leaves;
 mod read;
 pub mod values;
 
-pub use build::{FieldTree, SchemaWriter, TypeTree};
+pub use build::SchemaWriter;
+#[doc(hidden)]
+pub use build::{FieldTree, TypeTree};
 pub use check::Invalid;
 pub use compare::Difference;
 pub(crate) use compare::{common_fields, first_difference};
+#[doc(hidden)]
 pub use leaves::{Leaf, Leaves};
 pub use read::{FieldInfo, Fields, Kind, Type, Variants};
 
@@ -82,6 +87,7 @@ impl<'a> Schema<'a> {
     }
 
     /// Wraps bytes that [`Schema::parse`] has accepted before. Others give wrong answers, but no panic.
+    #[doc(hidden)]
     pub const fn parsed_before(bytes: &'a [u8]) -> Self {
         Self { bytes }
     }
@@ -107,6 +113,7 @@ impl<'a> Schema<'a> {
     }
 
     /// Every number in a sample, in order, with arrays and nested messages unrolled.
+    #[doc(hidden)]
     pub fn leaves(self) -> Leaves<'a> {
         Leaves::new(self.root())
     }

@@ -1,6 +1,9 @@
 //! Reads the parts of a sample by its schema alone, for tools and bindings.
 
 use super::Scalar;
+#[cfg(feature = "alloc")]
+pub use super::cells::{Cell, for_each_cell};
+use crate::Field;
 use core::ops::RangeInclusive;
 
 /// A struct's fields as their author ordered them.
@@ -30,6 +33,20 @@ pub fn integer(scalar: Scalar, bytes: &[u8]) -> i128 {
         (_, value) if value > *range(scalar).end() => value - (1 << (8 * scalar.size())),
         (_, value) => value,
     }
+}
+
+/// Any number at the start of `bytes`, as nearly as an `f64` holds it.
+pub fn number(scalar: Scalar, bytes: &[u8]) -> f64 {
+    match scalar {
+        Scalar::F32 => f32::decode(bytes).into(),
+        Scalar::F64 => f64::decode(bytes),
+        _ => integer(scalar, bytes) as f64,
+    }
+}
+
+/// Whether a `u64` of this name is a time without being marked as one.
+pub fn is_time_name(field: &str) -> bool {
+    matches!(field, "timestamp" | "timestamp_sample")
 }
 
 /// The values of an integer type or of bool.

@@ -22,7 +22,7 @@ fn simulate(port: UnixListener, now: impl Fn() -> u64, asks: Receiver<Sender<Vec
     let board = sim.add(Board::mcu("autopilot").drift_ppm(50));
     let (exposures, mut cable) = (equip(&board), sim.connect_socket(&board, port.accept()?.0, NOISY_UART)?);
     loop {
-        cable.catch_up(&now)?;
+        cable.keep_pace(&now)?;
         asks.try_iter().for_each(|asker| _ = asker.send(exposures.borrow().clone()));
         std::thread::sleep(STEP);
     }

@@ -125,11 +125,6 @@ impl Recorded {
         let loop_micros = span.saturating_add(mean_spacing.max(1));
         Some(Self { records, loop_micros })
     }
-
-    /// How long one pass takes, in microseconds.
-    pub fn loop_micros(&self) -> u64 {
-        self.loop_micros
-    }
 }
 
 impl Motion for Recorded {
@@ -147,9 +142,9 @@ impl Motion for Recorded {
 pub struct Vibrating<M>(pub M);
 
 /// The standard deviation of [`Vibrating`]'s specific force, in m/s².
-pub const ACCEL_VIBRATION: f32 = 2.0;
+const ACCEL_VIBRATION: f32 = 2.0;
 /// The standard deviation of [`Vibrating`]'s angular rate, in rad/s.
-pub const GYRO_VIBRATION: f32 = 0.1;
+const GYRO_VIBRATION: f32 = 0.1;
 
 impl<M: Motion> Motion for Vibrating<M> {
     fn at(&self, micros: u64) -> Reading {

@@ -45,7 +45,7 @@ impl Stream {
         for (topic, counts) in [(ACCEL, packet.accel), (GYRO, packet.gyro)] {
             let missed = lost.saturating_add(counts.is_none().into());
             if missed > 0 {
-                out.missed(topic, missed);
+                out.count_missed(topic, missed);
             }
         }
         let temperature =

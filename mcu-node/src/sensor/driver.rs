@@ -20,7 +20,7 @@ pub trait Output {
     /// Publishes a sample. All that one call of the driver publishes is one burst.
     fn publish<T: Message>(&mut self, topic: usize, sample: &T);
     /// Counts samples that the device has lost.
-    fn missed(&mut self, topic: usize, count: u32);
+    fn count_missed(&mut self, topic: usize, count: u32);
     /// States that these fields are `count as f32 * step + offset`, so that links can send the counts.
     fn set_scale(&mut self, topic: usize, fields: &[&str], step: f32, offset: f32);
 }

@@ -48,7 +48,7 @@ impl Output for Topics {
         }
     }
 
-    fn missed(&mut self, topic: usize, count: u32) {
+    fn count_missed(&mut self, topic: usize, count: u32) {
         if let Some(publisher) = self.publishers.get_mut(topic) {
             publisher.count_missed(count);
         }

@@ -1,9 +1,8 @@
 //! Chooses the numbers of a message that become curves.
 
 use anyhow::{Result, bail, ensure};
-use orbus_host::Field;
-use orbus_host::schema::values::declared_fields;
-use orbus_host::schema::{Kind, Scalar, Schema, Type};
+use orbus_host::schema::values::{Cell, declared_fields, for_each_cell, number};
+use orbus_host::schema::{Kind, Scalar, Schema};
 
 /// How many curves can be told apart by colour.
 pub const MAX_CURVES: usize = 12;
@@ -17,31 +16,13 @@ pub struct Number {
     pub path: String,
     pub unit: String,
     pub scalar: Scalar,
-    offset: usize,
-    /// For each vector that it is in, where that one's length is, and its index there.
-    places: Vec<(usize, usize)>,
+    cell: Cell,
 }
 
 impl Number {
     /// NaN if its vector is too short to hold it.
     pub fn read(&self, sample: &[u8]) -> f64 {
-        if self.places.iter().any(|(length_at, index)| usize::from(u16::decode(&sample[*length_at..])) <= *index) {
-            return f64::NAN;
-        }
-        let bytes = &sample[self.offset..];
-        match self.scalar {
-            Scalar::Bool => bool::decode(bytes).into(),
-            Scalar::U8 | Scalar::Char => u8::decode(bytes).into(),
-            Scalar::U16 => u16::decode(bytes).into(),
-            Scalar::U32 => u32::decode(bytes).into(),
-            Scalar::U64 | Scalar::Time => u64::decode(bytes) as f64,
-            Scalar::I8 => i8::decode(bytes).into(),
-            Scalar::I16 => i16::decode(bytes).into(),
-            Scalar::I32 => i32::decode(bytes).into(),
-            Scalar::I64 => i64::decode(bytes) as f64,
-            Scalar::F32 => f32::decode(bytes).into(),
-            Scalar::F64 => f64::decode(bytes),
-        }
+        if self.cell.is_in(sample) { number(self.scalar, &sample[self.cell.offset..]) } else { f64::NAN }
     }
 
     /// Numbers of one group share a scale: those of one unit, or without one, an array's items or a vector's axes.
@@ -67,42 +48,16 @@ impl Number {
         let dotted = |path: &str| path.replace('[', ".").replace(']', "") + ".";
         dotted(&self.path).starts_with(&dotted(name))
     }
-
-    /// Visits the numbers of a type that lies at this place.
-    fn walk(self, ty: Type, visit: &mut dyn FnMut(Self)) {
-        match ty.kind() {
-            Kind::Scalar(Scalar::Char) | Kind::Text(_) => {}
-            Kind::Scalar(scalar) | Kind::Enum(scalar, _) => visit(Self { scalar, ..self }),
-            kind @ (Kind::Array(count, item) | Kind::List(count, item)) => {
-                for index in 0..count {
-                    let mut inner = Self { path: format!("{}[{index}]", self.path), ..self.clone() };
-                    inner.offset += index * item.size();
-                    if matches!(kind, Kind::List(..)) {
-                        inner.offset += u16::SIZE;
-                        inner.places.push((self.offset, index));
-                    }
-                    inner.walk(item, visit);
-                }
-            }
-            Kind::Struct(_) => {
-                for field in declared_fields(ty) {
-                    let dot = if self.path.is_empty() { "" } else { "." };
-                    let path = format!("{}{dot}{}", self.path, field.name().escape_debug());
-                    let unit =
-                        if field.unit().is_empty() { self.unit.clone() } else { field.unit().escape_debug().collect() };
-                    Self { path, unit, offset: self.offset + field.offset, ..self.clone() }.walk(field.ty, visit);
-                }
-            }
-        }
-    }
 }
 
 /// The first `MAX_CURVES` numbers that are as wanted, and how many are.
 fn find(schema: Schema, mut is_wanted: impl FnMut(&Number) -> bool) -> (Vec<Number>, usize) {
-    let root = Number { path: String::new(), unit: String::new(), scalar: Scalar::U8, offset: 0, places: Vec::new() };
     let (mut found, mut count) = (Vec::new(), 0);
-    root.walk(schema.root(), &mut |number| {
-        if is_wanted(&number) {
+    for_each_cell(schema, |cell, ty| {
+        let (Kind::Scalar(scalar) | Kind::Enum(scalar, _)) = ty.kind() else { return };
+        let [path, unit] = [&cell.path, &cell.unit].map(|text| text.escape_debug().to_string());
+        let number = Number { path, unit, scalar, cell };
+        if scalar != Scalar::Char && is_wanted(&number) {
             count += 1;
             found.extend((count <= MAX_CURVES).then_some(number));
         }
@@ -145,7 +100,7 @@ pub fn choose(schema: Schema, names: &[String]) -> Result<(Vec<Number>, usize)> 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use orbus_host::{Message, heapless};
+    use orbus_host::{Field, Message, heapless};
 
     #[derive(Field, Default)]
     struct Wheel {

@@ -62,7 +62,7 @@ impl Lockstep {
         let Some(publisher) = outlets.publisher(outlet) else { return true };
         let (Followers { by_id, published }, mut is_clear) = (&mut self.followers[outlet], true);
         by_id.retain(|id, _| publisher.progress().any(|seen| seen.id == *id));
-        for Progress { id, client, is_waiting, unread } in publisher.progress() {
+        for Progress { id, client, is_waiting, unread, .. } in publisher.progress() {
             let (follower, unread) = (by_id.entry(id).or_default(), unread.min(*published));
             if is_waiting {
                 (follower.has_waited, follower.busy_since) = (true, None);

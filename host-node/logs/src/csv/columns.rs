@@ -1,6 +1,7 @@
 //! A type as a flat list of named values.
 
 use super::quote;
+use orbus_core::schema::values::{Cell, for_each_cell};
 use orbus_core::schema::{Kind, Scalar, Schema, Type};
 use std::collections::HashMap;
 
@@ -42,7 +43,7 @@ pub fn flat_name(name: &str) -> String {
 /// The columns in the order of their declaration.
 pub fn columns(schema: Schema) -> Vec<Column> {
     let mut columns = Vec::new();
-    add(&mut columns, schema.root(), &Place::default());
+    for_each_cell(schema, |cell, ty| columns.push(column(cell, ty)));
     let mut uses = HashMap::<_, usize>::new();
     columns.iter().for_each(|column| *uses.entry(key(&column.path)).or_default() += 1);
     // `a1[0]` and `a[10]` keep their brackets.
@@ -52,50 +53,14 @@ pub fn columns(schema: Schema) -> Vec<Column> {
     columns
 }
 
-#[derive(Clone, Default)]
-struct Place<'a> {
-    path: String,
-    unit: &'a str,
-    offset: usize,
-    vectors: Vec<(usize, u16)>,
-}
-
-fn add(columns: &mut Vec<Column>, ty: Type, place: &Place) {
-    let item_place = |index: usize, start: usize, size: usize| Place {
-        path: format!("{}[{index}]", place.path),
-        offset: place.offset + start + index * size,
-        ..place.clone()
-    };
-    let is_char = |item: Type| matches!(item.kind(), Kind::Scalar(Scalar::Char));
+fn column(Cell { path, unit, offset, vectors }: Cell, ty: Type) -> Column {
     let content = match ty.kind() {
-        Kind::Scalar(Scalar::Char) => Content::Chars(1),
-        Kind::Scalar(scalar) => Content::Number(scalar, Vec::new()),
         Kind::Enum(scalar, names) => Content::Number(scalar, names.map(|(name, value)| (name.into(), value)).collect()),
-        Kind::Text(capacity) => Content::Text(capacity),
-        Kind::Array(length, item) if is_char(item) => Content::Chars(length),
-        Kind::List(capacity, item) if is_char(item) => Content::Text(capacity),
-        Kind::Array(length, item) => {
-            return (0..length).for_each(|index| add(columns, item, &item_place(index, 0, item.size())));
-        }
-        Kind::List(capacity, item) => {
-            return (0..capacity).for_each(|index| {
-                let mut inner = item_place(index, LENGTH, item.size());
-                inner.vectors.push((place.offset, index as u16 + 1));
-                add(columns, item, &inner);
-            });
-        }
-        Kind::Struct(fields) => {
-            let mut fields: Vec<_> = fields.collect();
-            fields.sort_by_key(|field| field.position);
-            let dot = if place.path.is_empty() { "" } else { "." };
-            return fields.iter().for_each(|field| {
-                let (path, offset) = (format!("{}{dot}{}", place.path, field.name()), place.offset + field.offset);
-                add(columns, field.ty, &Place { path, unit: field.unit(), offset, vectors: place.vectors.clone() });
-            });
-        }
+        Kind::Scalar(scalar) if scalar != Scalar::Char => Content::Number(scalar, Vec::new()),
+        Kind::Text(capacity) | Kind::List(capacity, _) => Content::Text(capacity),
+        _ => Content::Chars(ty.size()),
     };
-    let Place { path, unit, offset, vectors } = place.clone();
-    columns.push(Column { label: path.replace(['[', ']'], ""), path, unit: unit.into(), offset, content, vectors });
+    Column { label: path.replace(['[', ']'], ""), path, unit, offset, content, vectors }
 }
 
 fn key(name: &str) -> String {

@@ -22,7 +22,7 @@ fn unless_blocked(result: io::Result<usize>) -> io::Result<usize> {
 }
 
 impl Simulation {
-    /// Joins a node to a real program. Then let time pass with [`Socket::catch_up`] alone.
+    /// Joins a node to a real program. Then let time pass with [`Socket::keep_pace`] alone.
     pub fn connect_socket(&self, node: &Node, stream: UnixStream, wire: Wire) -> io::Result<Socket<'_>> {
         stream.set_nonblocking(true)?;
         let pipe = |()| RefCell::new(Pipe::new(wire, self.timeline.clone(), &mut self.random.borrow_mut()));
@@ -40,7 +40,7 @@ impl Socket<'_> {
     /// Runs the simulation up to the real time, which `now` gives in microseconds since the simulation's time 0.
     ///
     /// Call it every 100 µs or so: a longer pause is a delay on the cable, and no more.
-    pub fn catch_up(&mut self, now: impl FnOnce() -> u64) -> io::Result<()> {
+    pub fn keep_pace(&mut self, now: impl FnOnce() -> u64) -> io::Result<()> {
         let mut bytes = [0; 4096];
         // In this order, no byte arrives at a time before it was sent.
         let len = unless_blocked(self.stream.read(&mut bytes))?;

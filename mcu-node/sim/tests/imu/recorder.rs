@@ -61,7 +61,7 @@ impl Output for Recorder {
         topic.samples.push(Sample { timestamp, axes: [x, y, z], temperature, published_at });
     }
 
-    fn missed(&mut self, topic: usize, count: u32) {
+    fn count_missed(&mut self, topic: usize, count: u32) {
         self.topics[topic].missed += u64::from(count);
     }
 
