@@ -1,4 +1,4 @@
-//! Samples as text: NuttX's recordings and sample lines, and tables with a header row. `docs/cli.md` has the formats.
+//! Samples as text: NuttX's recordings and sample lines, and tables with a header row. `docs/csv.md` has the formats.
 //!
 //! A file holds one topic. [`Header::read`] tells what the file knows of it, and [`Header::samples`] reads it as a type
 //! that the caller has chosen.

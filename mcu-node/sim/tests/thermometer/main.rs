@@ -59,7 +59,7 @@ fn times(sim: &Simulation, subscriber: &mut Subscriber<SensorTemp>, count: usize
 
 #[test]
 fn the_manual_shows_this_driver() {
-    assert!(include_str!("../../../../docs/sensors.md").contains(include_str!("driver.rs")));
+    assert!(include_str!("../../../../docs/drivers.md").contains(include_str!("driver.rs")));
 }
 
 #[test]
