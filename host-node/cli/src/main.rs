@@ -12,6 +12,8 @@ mod info;
 mod links;
 mod list;
 mod listen;
+#[cfg(test)]
+mod manual;
 mod module;
 mod msg;
 mod outages;
