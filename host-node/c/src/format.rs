@@ -1,7 +1,7 @@
 //! uORB's format strings, such as `timestamp:%lu,x:%hf`, and the structs that they describe.
 
 use orbus_host::schema::Scalar;
-use orbus_msg::{Field, Struct, Type};
+use orbus_msg::{Field, Struct, Type, c};
 use std::collections::HashSet;
 
 /// One `%` and the text before it.
@@ -23,19 +23,15 @@ pub struct Format<'a> {
 
 fn scalar(modifier: &str, letter: char) -> Option<Scalar> {
     use Scalar::*;
-    let sizes = [("hh", 1), ("h", 2), ("", 4), ("l", size_of::<libc::c_long>()), ("ll", 8), ("j", 8)];
-    let size = match modifier {
-        "z" | "t" => size_of::<usize>(),
-        _ => sizes.iter().find(|(own, _)| *own == modifier)?.1,
-    };
     match (modifier, letter) {
         ("hh", 'b') => Some(Bool),
         ("", 'c' | 's') => Some(Char),
-        (_, 'd' | 'i') => [I8, I16, I32, I64].into_iter().find(|scalar| scalar.size() == size),
-        (_, 'u' | 'x' | 'X' | 'o') => [U8, U16, U32, U64].into_iter().find(|scalar| scalar.size() == size),
         ("h", 'f' | 'e' | 'g' | 'E' | 'G') => Some(F32),
         ("" | "l", 'f' | 'e' | 'g' | 'E' | 'G') => Some(F64),
-        _ => None,
+        (_, 'o') => scalar(modifier, 'u'),
+        ("j", _) => scalar("ll", letter),
+        ("z" | "t", _) => c::integer("l", letter, size_of::<usize>()),
+        _ => c::integer(modifier, letter, size_of::<libc::c_long>()),
     }
 }
 

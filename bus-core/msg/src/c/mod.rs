@@ -7,4 +7,4 @@ mod text;
 
 pub(crate) use headers::headers;
 pub use places::{MAX_SIZE, Member, Placed, in_sample, in_struct};
-pub use text::{format, structure};
+pub use text::{format, integer, structure};

@@ -95,6 +95,19 @@ fn conversions(Member { path, scalar, length, .. }: &Member) -> Vec<String> {
     }
 }
 
+/// The integer that a conversion such as `%hhu` stands for, on a machine whose `long` has `long` bytes.
+pub fn integer(modifier: &str, letter: char, long: usize) -> Option<Scalar> {
+    use Scalar::*;
+    let (_, size) =
+        [("hh", 1), ("h", 2), ("", 4), ("l", long), ("ll", 8)].into_iter().find(|(own, _)| *own == modifier)?;
+    let scalars = match letter {
+        'd' | 'i' => [I8, I16, I32, I64],
+        'u' | 'x' | 'X' => [U8, U16, U32, U64],
+        _ => return None,
+    };
+    scalars.into_iter().find(|scalar| scalar.size() == size)
+}
+
 /// The `o_format` that describes the struct.
 pub fn format(layout: &Struct) -> String {
     in_struct(layout, 1).members.iter().flat_map(conversions).collect::<Vec<_>>().join(",")

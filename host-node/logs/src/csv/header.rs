@@ -11,7 +11,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use orbus_core::MAX_INSTANCES;
 use orbus_core::link::is_topic_name;
 use orbus_core::schema::{Scalar, Schema};
-use orbus_msg::{Field, Struct, Type};
+use orbus_msg::{Field, Struct, Type, c};
 use std::io::{BufReader, Cursor, Read};
 
 /// How many lines of titles, comments and blanks may come before the header.
@@ -54,21 +54,13 @@ impl Heading {
         let unknown = || format!("{} has the unknown format {}", quote(&self.name), quote(&self.conversion));
         let (length, letter) =
             self.conversion.split_at_checked(self.conversion.len().saturating_sub(1)).ok_or_else(unknown)?;
-        let size = [("hh", 1), ("h", 2), ("", 4), ("l", long), ("ll", 8)]
-            .iter()
-            .find(|(own, _)| *own == length)
-            .map(|(_, size)| *size);
-        let sized =
-            |scalars: [Scalar; 4]| scalars.into_iter().find(|scalar| Some(scalar.size()) == size).ok_or_else(unknown);
         let (scalar, items) = match letter {
             _ if self.is_timestamp() => return Ok(Field::new("timestamp", Type::Scalar(U64), None)),
             "" if self.name == "timestamp_sample" => (U64, None),
             "f" if length == "h" => (F32, None),
             "" | "f" => (F64, None),
-            "u" | "x" | "X" => (sized([U8, U16, U32, U64])?, None),
-            "d" | "i" => (sized([I8, I16, I32, I64])?, None),
             "s" => (Char, Some(length.parse().map_err(|_| unknown())?)),
-            _ => return Err(unknown()),
+            _ => (letter.parse().ok().and_then(|letter| c::integer(length, letter, long)).ok_or_else(unknown)?, None),
         };
         Ok(Field { unit: self.unit.clone(), ..Field::new(&flat_name(&self.name), Type::Scalar(scalar), items) })
     }
