@@ -10,6 +10,12 @@
 #ifndef CONFIG_UORB
 #define CONFIG_UORB 1
 #endif
+#ifndef CONFIG_UORB_PRIORITY
+#define CONFIG_UORB_PRIORITY 100
+#endif
+#ifndef CONFIG_UORB_STORAGE_DIR
+#define CONFIG_UORB_STORAGE_DIR "."
+#endif
 /* Any value above 0 says that there is orb_loop, which has no such limit here. */
 #ifndef CONFIG_UORB_LOOP_MAX_EVENTS
 #define CONFIG_UORB_LOOP_MAX_EVENTS 16
