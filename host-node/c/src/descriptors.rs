@@ -114,6 +114,11 @@ pub fn may_be_handle(fd: RawFd) -> bool {
     slot(fd).is_some_and(|slot| slot.owner.load(Ordering::SeqCst) != 0)
 }
 
+/// A child must leave its parent's alone: their locks may be held for ever, and after `vfork` they are the parent's own.
+pub fn may_be_own_handle(fd: RawFd) -> bool {
+    may_be_handle(fd) && slot(fd).is_some_and(|slot| slot.owner.load(Ordering::SeqCst) == std::process::id())
+}
+
 /// Identifies a handle. Its entry is taken out if that is asked for, or if the descriptor is another file's by now.
 fn verify(fd: RawFd, removes: bool) -> Option<Arc<Listeners>> {
     let slot = slot(fd)?;

@@ -149,6 +149,29 @@ static void a_forked_child_opens_its_own_handles(void) {
   CHECK(await_value(ORB_ID(topic), subscriber) == 8 && orb_close(subscriber) == 0);
 }
 
+static bool is_done;
+
+static void *publish_until_done(void *fd) {
+  while (!__atomic_load_n(&is_done, __ATOMIC_SEQ_CST)) send_value(ORB_ID(raced), *(int *)fd, 1);
+  return NULL;
+}
+
+static void a_child_closes_a_handle_that_was_in_use(void) {
+  int advertiser = opened(orb_advertise(ORB_ID(raced), NULL)), status;
+  pthread_t thread = start(publish_until_done, &advertiser);
+  for (volatile int round = 0; round < 6; round++) {
+    pid_t child = round % 2 ? vfork() : fork();
+    if (child == 0) {
+      alarm(PATIENCE / 1000);
+      if (close(advertiser) == 0) execlp("true", "true", (char *)NULL);
+      _exit(1);
+    }
+    CHECK(waitpid(child, &status, 0) == child && status == 0);
+  }
+  __atomic_store_n(&is_done, true, __ATOMIC_SEQ_CST);
+  CHECK(join(thread) == NULL && orb_close(advertiser) == 0);
+}
+
 int main(void) {
   descriptors();
   arguments();
@@ -156,5 +179,6 @@ int main(void) {
   a_number_that_is_reused_unnoticed_is_the_new_files();
   threads_share_a_handle_that_is_closed_meanwhile();
   a_forked_child_opens_its_own_handles();
+  a_child_closes_a_handle_that_was_in_use();
   return 0;
 }

@@ -132,7 +132,7 @@ extern "C" fn orb_close(fd: c_int) -> c_int {
 
 #[unsafe(no_mangle)]
 unsafe extern "C-unwind" fn orb_close_any(fd: c_int) -> c_int {
-    if descriptors::may_be_handle(fd) {
+    if descriptors::may_be_own_handle(fd) {
         let _ = shield(|| descriptors::release(fd));
     }
     // SAFETY: the program has asked for this.
