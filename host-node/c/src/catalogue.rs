@@ -19,8 +19,8 @@ static USED: Mutex<BTreeMap<String, &Metadata>> = Mutex::new(BTreeMap::new());
 static MADE: Mutex<Vec<&Metadata>> = Mutex::new(Vec::new());
 
 pub fn remember(meta: &'static Metadata) {
-    // The bus may give such a topic another type later.
-    if !lock(&MADE).iter().any(|made| std::ptr::eq(*made, meta)) {
+    // A name must find the shorter of two structs. The bus may give a topic that was made another type later.
+    if meta.with_biases.is_none() && !lock(&MADE).iter().any(|made| std::ptr::eq(*made, meta)) {
         lock(&USED).insert(meta.name().into(), meta);
     }
 }

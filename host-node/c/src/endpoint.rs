@@ -117,21 +117,24 @@ impl Endpoint {
 
     /// Publishes a whole number of structs, as one burst.
     #[inline]
-    pub fn publish(&mut self, structs: &[u8]) -> Result {
+    pub fn publish(&mut self, structs: &[u8], has_biases: bool) -> Result {
         let layout = &self.topic.layout;
         match &mut self.publisher {
-            Some(publisher) if structs.len() == layout.size && !layout.needs_time => {
+            Some(publisher) if structs.len() == layout.size && !layout.needs_time && !has_biases => {
                 layout.pack(structs, &mut self.outgoing);
                 Ok(publisher.publish(&self.outgoing)?)
             }
-            _ => self.publish_any(structs),
+            _ => self.publish_any(structs, has_biases),
         }
     }
 
     #[inline(never)]
-    fn publish_any(&mut self, structs: &[u8]) -> Result {
+    fn publish_any(&mut self, structs: &[u8], has_biases: bool) -> Result {
         self.publisher()?;
-        let layout = self.topic.layout_for(structs.len()).ok_or_else(|| self.topic.wrong_size(structs.len()))?;
+        let layout = self.topic.layout_for(structs.len(), has_biases);
+        if structs.is_empty() || !structs.len().is_multiple_of(layout.size) {
+            return Err(self.topic.wrong_size(structs.len()));
+        }
         let mut samples = std::mem::take(&mut self.outgoing);
         samples.clear();
         samples.resize(structs.len() / layout.size * layout.sample_size, 0);
@@ -143,20 +146,20 @@ impl Endpoint {
         }
         let published = self.publisher()?.publish(&samples);
         samples.truncate(self.topic.layout.sample_size);
+        // The next struct may lack the biases.
+        samples.fill(0);
         self.outgoing = samples;
         Ok(published?)
     }
 
     /// Copies as many samples as are waiting and fit, and returns the bytes of their structs.
     #[inline]
-    pub fn copy(&mut self, buffer: &mut [u8]) -> Result<usize> {
+    pub fn copy(&mut self, buffer: &mut [u8], has_biases: bool) -> Result<usize> {
         let ((reader, topic), len) = (self.reader()?, buffer.len());
-        let layout = match topic.layout.size {
-            size if size == len => &topic.layout,
-            size => {
-                topic.layout_for(len).or((size < len).then_some(&topic.layout)).ok_or_else(|| topic.wrong_size(len))?
-            }
-        };
+        let layout = topic.layout_for(len, has_biases);
+        if len < layout.size {
+            return Err(topic.wrong_size(len));
+        }
         if !reader.receive()? {
             reader.repeat()?;
         }

@@ -12,6 +12,9 @@ pub struct Metadata {
     name: *const c_char,
     pub size: u16,
     format: *const c_char,
+    /// NuttX's programs use the calibrated struct for `sensor_accel_uncal` and its like. This is the same topic with
+    /// the longer struct, and its own points to itself.
+    pub with_biases: Option<&'static Metadata>,
     alignment: u16,
     clear_padding: Option<unsafe extern "C" fn(*mut u8)>,
     /// If it is generated, this and what follows replace the format.
@@ -33,6 +36,7 @@ impl Metadata {
             name: name.as_ptr(),
             size,
             format: format.as_ptr(),
+            with_biases: None,
             alignment: 0,
             clear_padding: None,
             schema: of.schema.as_ptr(),
@@ -42,6 +46,15 @@ impl Metadata {
             retention: retention as u32,
             expiry,
         }
+    }
+
+    pub const fn with_biases(self, longer: &'static Self) -> Self {
+        Self { with_biases: Some(longer), ..self }
+    }
+
+    pub fn format(&self) -> Option<&CStr> {
+        // SAFETY: the type's invariant.
+        (!self.format.is_null()).then(|| unsafe { CStr::from_ptr(self.format) })
     }
 
     fn text(&self, text: *const c_char) -> Cow<'_, str> {
@@ -86,18 +99,33 @@ impl Metadata {
             [Retention::WhilePublished, Retention::Always].into_iter().find(|own| *own as u32 == self.retention);
         let Self { queue, depth, expiry, .. } = *self;
         let settings = Settings { queue, depth, expiry, retention: retention.unwrap_or_default(), ..Settings::DEFAULT };
-        Topic::from_definition(Definition { settings, ..Definition::new(&name, schema) }, self.size.into())
+        let definition = Definition { settings, ..Definition::new(&name, schema) };
+        Topic::from_definition(definition, self.with_biases.unwrap_or(self).size.into(), self.with_biases.is_some())
     }
 }
 
-/// Exports the standard topics under the symbols that `ORB_ID` names. A struct's size depends on how far a `u64` is aligned.
+/// A struct's size depends on how far a `u64` is aligned.
+pub const fn size(narrow: u16, wide: u16) -> u16 {
+    if MOST_ALIGNMENT == 4 { narrow } else { wide }
+}
+
+/// Exports the standard topics under the symbols that `ORB_ID` names. After `or` comes the struct with the biases.
 macro_rules! standard_topics {
-    ($($symbol:ident $name:literal $topic:ident [$narrow:literal $wide:literal] $format:literal)*) => {
+    ($(
+        $symbol:ident $name:literal $topic:ident [$narrow:literal $wide:literal] $format:literal
+        $(or [$long_narrow:literal $long_wide:literal] $long_format:literal)?;
+    )*) => {
         $(
             #[unsafe(no_mangle)]
             static $symbol: Metadata = {
-                let size = if crate::topic::MOST_ALIGNMENT == 4 { $narrow } else { $wide };
-                Metadata::generated($name, size, $format, orbus_host::sensors::$topic.definition())
+                const fn of(size: u16, format: &'static std::ffi::CStr) -> Metadata {
+                    Metadata::generated($name, size, format, orbus_host::sensors::$topic.definition())
+                }
+                of(crate::metadata::size($narrow, $wide), $format)$(.with_biases({
+                    const SIZE: u16 = crate::metadata::size($long_narrow, $long_wide);
+                    static LONGER: Metadata = of(SIZE, $long_format).with_biases(&LONGER);
+                    &LONGER
+                }))?
             };
         )*
         pub static STANDARD: &[&Metadata] = &[$(&$symbol),*];

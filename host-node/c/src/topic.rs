@@ -27,13 +27,8 @@ pub struct Topic {
     schema: Vec<u8>,
     pub settings: Settings,
     pub layout: Layout,
-    /// NuttX's programs use the calibrated struct for `sensor_accel_uncal` and its like.
-    calibrated: Option<Layout>,
-}
-
-/// Whether the calibrated struct lacks this field.
-pub fn is_bias(name: &str) -> bool {
-    name.ends_with("_bias")
+    /// For `sensor_accel_uncal` and its like, whose `layout` is that of the calibrated struct.
+    with_biases: Option<Layout>,
 }
 
 /// The C struct of a message. What follows the rest is a timestamp that the publisher's struct lacks.
@@ -95,11 +90,12 @@ impl Topic {
         let schema = message.schema();
         let schema = schema.map_err(|cause| Failure::invalid(format!("the format of `{name}` is no type: {cause}")))?;
         let layout = Layout::new(&placed.members, &rest, shape.size, &message);
-        Ok(Self { name: name.into(), schema, settings: Settings::DEFAULT, layout, calibrated: None })
+        Ok(Self { name: name.into(), schema, settings: Settings::DEFAULT, layout, with_biases: None })
     }
 
     /// For a generated struct.
-    pub fn from_definition(Definition { name, schema, settings, .. }: Definition, size: usize) -> Result<Self> {
+    pub fn from_definition(definition: Definition, size: usize, has_biases: bool) -> Result<Self> {
+        let Definition { name, schema, settings, .. } = definition;
         let parsed = Schema::parse(schema);
         let parsed =
             parsed.map_err(|cause| Failure::invalid(format!("the schema of `{name}` is not valid: {cause}")))?;
@@ -108,24 +104,26 @@ impl Topic {
             let Placed { members, size, .. } = in_struct(structure, MOST_ALIGNMENT);
             Layout::new(&members, &[], size, &message)
         };
-        let layout = layout_of(&structure);
+        let mut layout = layout_of(&structure);
         if layout.size != size {
             let cause = format!("the struct of `{name}` has {size} bytes, where its fields take {}", layout.size);
             return Err(Failure::invalid(cause));
         }
-        structure.fields.retain(|field| !is_bias(&field.name));
-        let calibrated = (name.starts_with("sensor_") && name.ends_with("_uncal")).then(|| layout_of(&structure));
-        Ok(Self { name: name.into(), schema: schema.into(), settings, layout, calibrated })
+        structure.fields.retain(|field| !field.name.ends_with("_bias"));
+        let with_biases = has_biases.then(|| std::mem::replace(&mut layout, layout_of(&structure)));
+        Ok(Self { name: name.into(), schema: schema.into(), settings, layout, with_biases })
     }
 
     pub fn definition(&self, instance: u8) -> Definition<'_> {
         Definition { instance, settings: self.settings, ..Definition::new(&self.name, &self.schema) }
     }
 
-    /// The layout of which `len` bytes are a whole number.
-    pub fn layout_for(&self, len: usize) -> Option<&Layout> {
-        let mut layouts = [&self.layout].into_iter().chain(&self.calibrated);
-        layouts.find(|layout| len > 0 && len.is_multiple_of(layout.size))
+    /// The layout of the structs in `len` bytes. Where these are a whole number of either, `has_biases` decides.
+    #[inline]
+    pub fn layout_for(&self, len: usize, has_biases: bool) -> &Layout {
+        let is_whole = |layout: &Layout| len.is_multiple_of(layout.size);
+        let longer = self.with_biases.as_ref();
+        longer.filter(|longer| has_biases || (is_whole(longer) && !is_whole(&self.layout))).unwrap_or(&self.layout)
     }
 
     #[cold]

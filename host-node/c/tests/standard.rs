@@ -58,6 +58,12 @@ fn header(name: &str, include: &str, body: &str) -> (String, String) {
     (format!("include/sensor/{name}.h"), text)
 }
 
+/// A struct's sizes and format, as `standard_topics!` takes them.
+fn described(layout: &Struct) -> String {
+    let [narrow, wide] = [4, 8].map(|alignment| c::in_struct(layout, alignment).size);
+    format!("[{narrow} {wide}] c\"{}\"", c::format(layout))
+}
+
 fn standard_schemas() -> BTreeMap<String, Vec<u8>> {
     let (folder, mut schemas) = (tempfile::tempdir().unwrap(), BTreeMap::new());
     let empty_bus = Bus::open_at(folder.path().join("bus")).unwrap();
@@ -72,14 +78,19 @@ fn files() -> BTreeMap<String, String> {
         let (file, structure) = header_and_struct(topic);
         let layout = Struct::of(structure, Schema::parse(&schema).unwrap().root());
         define(&layout, &mut structs);
-        let (constant, format) = (name.to_uppercase(), c::format(&layout));
-        let [narrow, wide] = [4, 8].map(|alignment| c::in_struct(&layout, alignment).size);
+        let (constant, mut tags, mut row) = (name.to_uppercase(), tag_of(&layout), described(&layout));
+        if let Some(shorter) = structure.strip_suffix("_uncal") {
+            let mut calibrated = layout.clone();
+            calibrated.fields.retain(|field| !field.name.ends_with("_bias"));
+            (tags, row) =
+                (format!("sensor_{shorter} or struct {tags}"), format!("{} or {row}", described(&calibrated)));
+        }
         let twin = WITH_TWIN.split(' ').any(|own| own == topic).then(|| format!("{name}_uncal"));
         for name in [name.clone()].into_iter().chain(twin) {
             // The macro makes it an error to include a generated header of the same name too.
             *declarations.entry(file.into()).or_default() +=
-                &format!("#define g_orb_{name} g_orb_{name}\nORB_DECLARE({name}); /* struct {} */\n", tag_of(&layout));
-            table += &format!("    g_orb_{name} c\"{name}\" {constant} [{narrow} {wide}] c\"{format}\"\n");
+                &format!("#define g_orb_{name} g_orb_{name}\nORB_DECLARE({name}); /* struct {tags} */\n");
+            table += &format!("    g_orb_{name} c\"{name}\" {constant} {row};\n");
         }
     }
     let table = format!(

@@ -8,7 +8,7 @@
 #define g_orb_sensor_accel g_orb_sensor_accel
 ORB_DECLARE(sensor_accel); /* struct sensor_accel */
 #define g_orb_sensor_accel_uncal g_orb_sensor_accel_uncal
-ORB_DECLARE(sensor_accel_uncal); /* struct sensor_accel_uncal */
+ORB_DECLARE(sensor_accel_uncal); /* struct sensor_accel or struct sensor_accel_uncal */
 #define g_orb_sensor_linear_accel g_orb_sensor_linear_accel
 ORB_DECLARE(sensor_linear_accel); /* struct sensor_accel */
 #define g_orb_sensor_linear_accel_uncal g_orb_sensor_linear_accel_uncal

@@ -8,6 +8,6 @@
 #define g_orb_sensor_mag g_orb_sensor_mag
 ORB_DECLARE(sensor_mag); /* struct sensor_mag */
 #define g_orb_sensor_mag_uncal g_orb_sensor_mag_uncal
-ORB_DECLARE(sensor_mag_uncal); /* struct sensor_mag_uncal */
+ORB_DECLARE(sensor_mag_uncal); /* struct sensor_mag or struct sensor_mag_uncal */
 
 #endif

@@ -7,6 +7,7 @@
 #define ORBUS_UORB_H
 
 #include <nuttx/uorb.h>
+#include <uORB/types.h>
 
 /* Programs for NuttX count on its headers to bring more than Linux's do. */
 #include <assert.h>
@@ -42,6 +43,9 @@ struct orb_metadata {
   const char *o_name;
   uint16_t o_size;
   const char *o_format;
+
+  /* For `sensor_accel_uncal` and its like: the same topic, as the struct with the biases. Else NULL. */
+  const struct orb_metadata *o_with_biases;
 
   /* The rest is for the library. */
   uint16_t o_alignment;
@@ -80,33 +84,27 @@ template <typename Result, typename... Arguments> constexpr const char *orb_form
 #define orb_format_of(format) __extension__ _Generic((format), char *: (format), const char *: (format), default: NULL)
 #endif
 
-/* This tells padding from a field that the format leaves out. */
-#ifdef __has_builtin
-#if __has_builtin(__builtin_clear_padding)
-#define ORB_PADDING_OF(name) orb_clear_padding_##name
-#define ORB_DEFINE_PADDING(name, structure) \
-  static void orb_clear_padding_##name(void *orb_bytes) { __builtin_clear_padding((__typeof__(structure) *)orb_bytes); }
-#endif
-#endif
-#ifndef ORB_PADDING_OF
-#define ORB_PADDING_OF(name) NULL
-#define ORB_DEFINE_PADDING(name, structure)
-#endif
-
 /* Defines a topic, in one source file. The format names the struct's fields in order, as in
  * "timestamp:%" PRIu64 ",x:%hf". It may be NULL, or end early. */
 #define ORB_DEFINE(name, structure, format) \
   typedef char orb_struct_must_be_under_64_kib_##name[sizeof(structure) <= UINT16_MAX ? 1 : -1]; \
   ORB_DEFINE_PADDING(name, structure) \
   const struct orb_metadata g_orb_##name = { \
-    #name, sizeof(structure), orb_format_of(format), __alignof__(structure), ORB_PADDING_OF(name), NULL, 0, 0, 0, 0, 0};
+    #name, sizeof(structure), orb_format_of(format), NULL, __alignof__(structure), ORB_PADDING_OF(name), \
+    NULL, 0, 0, 0, 0, 0};
 
 /* For `orbus msg gen --c`. Any number of source files may have it. */
 #define ORB_DEFINE_GENERATED(name, tag, queue, retention, expiry) \
   ORB_DECLARE(name) __attribute__((weak)); \
   const struct orb_metadata g_orb_##name = { \
-    #name, sizeof(struct tag), orb_format_##tag, 0, NULL, orb_schema_##tag, sizeof orb_schema_##tag, \
+    #name, sizeof(struct tag), orb_format_##tag, NULL, 0, NULL, orb_schema_##tag, sizeof orb_schema_##tag, \
     queue, 0, retention, expiry};
+
+#define ORB_META_FOR(meta, ...) orb_meta_for(meta, ORB_HAS_BIASES(__VA_ARGS__))
+#define ORB_META_FOR_FIRST(meta, ...) orb_meta_for(meta, ORB_FIRST_HAS_BIASES(__VA_ARGS__))
+static inline orb_id_t orb_meta_for(orb_id_t meta, bool has_biases) {
+  return has_biases && meta && meta->o_with_biases ? meta->o_with_biases : meta;
+}
 
 /* 0 if the instance has an advertiser, on any node. */
 int orb_exists(const struct orb_metadata *meta, int instance);
@@ -163,6 +161,18 @@ static inline int orb_advertise(const struct orb_metadata *meta, const void *dat
   return orb_advertise_queue(meta, data, 0);
 }
 
+#define orb_advertise(meta, ...) orb_advertise(ORB_META_FOR(meta, __VA_ARGS__), __VA_ARGS__)
+#define orb_advertise_queue(meta, ...) orb_advertise_queue(ORB_META_FOR_FIRST(meta, __VA_ARGS__, ~, ~), __VA_ARGS__)
+#define orb_advertise_multi(meta, ...) orb_advertise_multi(ORB_META_FOR_FIRST(meta, __VA_ARGS__, ~, ~), __VA_ARGS__)
+#define orb_advertise_multi_queue(meta, ...) \
+  orb_advertise_multi_queue(ORB_META_FOR_FIRST(meta, __VA_ARGS__, ~), __VA_ARGS__)
+#define orb_advertise_multi_queue_persist(meta, ...) \
+  orb_advertise_multi_queue_persist(ORB_META_FOR_FIRST(meta, __VA_ARGS__, ~), __VA_ARGS__)
+#define orb_advertise_multi_queue_info(meta, ...) \
+  orb_advertise_multi_queue_info(ORB_META_FOR_FIRST(meta, __VA_ARGS__), __VA_ARGS__)
+#define orb_advertise_multi_queue_persist_info(meta, ...) \
+  orb_advertise_multi_queue_persist_info(ORB_META_FOR_FIRST(meta, __VA_ARGS__), __VA_ARGS__)
+
 /* ---- Subscribing, opening and closing ---- */
 
 int orb_subscribe_multi(const struct orb_metadata *meta, unsigned instance);
@@ -204,14 +214,26 @@ static inline int orb_copy(const struct orb_metadata *meta, int fd, void *buffer
   return orb_copy_within(meta, fd, buffer, SIZE_MAX);
 }
 
-#define orb_publish(meta, fd, ...) orb_publish_within(meta, fd, (__VA_ARGS__), ORB_ROOM(__VA_ARGS__))
-#define orb_copy(meta, fd, ...) orb_copy_within(meta, fd, (__VA_ARGS__), ORB_ROOM(__VA_ARGS__))
+#define orb_publish(meta, fd, ...) \
+  orb_publish_within(ORB_META_FOR(meta, __VA_ARGS__), fd, (__VA_ARGS__), ORB_ROOM(__VA_ARGS__))
+#define orb_copy(meta, fd, ...) \
+  orb_copy_within(ORB_META_FOR(meta, __VA_ARGS__), fd, (__VA_ARGS__), ORB_ROOM(__VA_ARGS__))
+
+ssize_t orb_publish_structs(int fd, const void *data, size_t len, bool has_biases);
+ssize_t orb_copy_structs(int fd, void *buffer, size_t len, bool has_biases);
 
 /* Publishes a whole number of structs as one burst, and gives `len`. */
-ssize_t orb_publish_multi(int fd, const void *data, size_t len);
+static inline ssize_t orb_publish_multi(int fd, const void *data, size_t len) {
+  return orb_publish_structs(fd, data, len, false);
+}
 
 /* Copies as many samples as are waiting and fit, and gives their bytes. */
-ssize_t orb_copy_multi(int fd, void *buffer, size_t len);
+static inline ssize_t orb_copy_multi(int fd, void *buffer, size_t len) {
+  return orb_copy_structs(fd, buffer, len, false);
+}
+
+#define orb_publish_multi(fd, ...) orb_publish_structs(fd, __VA_ARGS__, ORB_FIRST_HAS_BIASES(__VA_ARGS__, ~, ~))
+#define orb_copy_multi(fd, ...) orb_copy_structs(fd, __VA_ARGS__, ORB_FIRST_HAS_BIASES(__VA_ARGS__, ~, ~))
 
 /* Advertises a topic that persists unless `*fd` is above 0, and publishes. If `fd` is NULL, it then unadvertises. */
 static inline int orb_publish_auto(const struct orb_metadata *meta, int *fd, const void *data, int *instance) {
@@ -223,6 +245,8 @@ static inline int orb_publish_auto(const struct orb_metadata *meta, int *fd, con
   *fd = opened;
   return 0;
 }
+
+#define orb_publish_auto(meta, fd, ...) orb_publish_auto(ORB_META_FOR_FIRST(meta, __VA_ARGS__, ~, ~), fd, __VA_ARGS__)
 
 /* Whether a sample is waiting. */
 int orb_check(int fd, bool *updated);
@@ -271,13 +295,17 @@ int orb_ppoll(struct pollfd *fds, nfds_t count, const struct timespec *timeout, 
 #endif
 
 #ifndef ORB_NO_REDIRECTS
-/* This renames the symbol, and so leaves members that are called `close` alone. g++ needs a declaration after it. */
+/* This renames the symbols, and so leaves members of these names alone. g++ needs a declaration after it. */
 #pragma redefine_extname close orb_close_any
 int close(int fd);
-#ifdef __cplusplus
-/* Members that are called `poll` rarely have three arguments. */
-#define ORB_FOURTH(first, second, third, fourth, ...) fourth
-#define poll(...) ORB_FOURTH(__VA_ARGS__, orb_poll, poll, poll, )(__VA_ARGS__)
+#if !defined(__OPTIMIZE__) || !defined(_FORTIFY_SOURCE) || _FORTIFY_SOURCE == 0
+#pragma redefine_extname poll orb_poll
+int poll(struct pollfd *fds, nfds_t count, int timeout);
+#elif defined(__cplusplus)
+/* A fortified poll() is inline, and has no symbol to rename. Members rarely have three arguments. */
+#define ORB_POLL_NAME() ~, orb_poll
+#define ORB_POLL_IF_THREE(first, second, third, next, ...) ORB_SECOND(next(), poll, ~)
+#define poll(...) ORB_POLL_IF_THREE(__VA_ARGS__, ORB_POLL_NAME, ~, ~, ~)(__VA_ARGS__)
 #else
 #define poll orb_poll
 #endif
@@ -335,8 +363,15 @@ const char *orb_last_error(void);
 
 /* Print and read a struct as its format says. */
 int orb_fprintf_within(FILE *stream, const char *format, const void *data, size_t room);
-#define orb_fprintf(stream, format, ...) orb_fprintf_within(stream, format, (__VA_ARGS__), ORB_ROOM(__VA_ARGS__))
 int orb_sscanf(const char *buf, const char *format, void *data);
+
+/* The format of `o_with_biases`, if this is the format of a topic that has it. */
+const char *orb_format_with_biases(const char *format);
+#define ORB_FORMAT_FOR(format, ...) (ORB_HAS_BIASES(__VA_ARGS__) ? orb_format_with_biases(format) : (format))
+
+#define orb_fprintf(stream, format, ...) \
+  orb_fprintf_within(stream, ORB_FORMAT_FOR(format, __VA_ARGS__), (__VA_ARGS__), ORB_ROOM(__VA_ARGS__))
+#define orb_sscanf(buf, format, ...) orb_sscanf(buf, ORB_FORMAT_FOR(format, __VA_ARGS__), __VA_ARGS__)
 
 /* Prints a line with the topic's name and the time to standard output. */
 static inline void orb_info_within(const char *format, const char *name, const void *data, size_t room) {
@@ -344,10 +379,11 @@ static inline void orb_info_within(const char *format, const char *name, const v
   orb_fprintf_within(stdout, format, data, room);
   putchar('\n');
 }
-#define orb_info(format, name, ...) orb_info_within(format, name, (__VA_ARGS__), ORB_ROOM(__VA_ARGS__))
+#define orb_info(format, name, ...) \
+  orb_info_within(ORB_FORMAT_FOR(format, __VA_ARGS__), name, (__VA_ARGS__), ORB_ROOM(__VA_ARGS__))
 
 #define ORB_PATH_MAX 272
-#define UORB_STORAGE_DIR "."
+#define UORB_STORAGE_DIR CONFIG_UORB_STORAGE_DIR
 
 #define ORB_LOG(stream, ...) ((void)fprintf(stream, __VA_ARGS__), (void)fputc('\n', stream))
 #define uorbnone(...) ((void)sizeof printf(__VA_ARGS__))

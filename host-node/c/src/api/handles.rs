@@ -84,7 +84,7 @@ unsafe extern "C" fn orb_advertise_within(
         }
         if let Some(size) = size {
             // SAFETY: it is a struct of that size.
-            endpoint.publish(unsafe { bytes(data, size, "data") }?)?;
+            endpoint.publish(unsafe { bytes(data, size, "data") }?, false)?;
         }
         let (taken, fd) = (endpoint.instance, open(meta, endpoint)?);
         info.map_or(Ok(()), |info| responder::start(fd, &info.into())).inspect_err(|_| _ = orb_close(fd))?;

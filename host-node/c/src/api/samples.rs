@@ -3,6 +3,7 @@
 use super::boundary::{Out, bytes, bytes_mut, given, quick_call};
 use super::handles::Meta;
 use crate::descriptors;
+use crate::endpoint::Endpoint;
 use crate::failure::Result;
 use crate::topic::Topic;
 use libc::c_int;
@@ -11,10 +12,10 @@ use libc::c_int;
 #[inline]
 pub fn struct_size(topic: &Topic, meta: Meta, room: usize) -> Result<usize> {
     let size = usize::from(given(meta, "meta")?.size);
-    match room.min(size) {
-        _ if size != topic.layout.size => Err(topic.wrong_size(size)),
-        room if room == size || topic.layout_for(room).is_some() => Ok(room),
-        room => Err(topic.wrong_size(room)),
+    match size == topic.layout_for(size, false).size {
+        true if room >= size => Ok(size),
+        true => Err(topic.wrong_size(room)),
+        false => Err(topic.wrong_size(size)),
     }
 }
 
@@ -22,8 +23,9 @@ pub fn struct_size(topic: &Topic, meta: Meta, room: usize) -> Result<usize> {
 unsafe extern "C" fn orb_publish_within(meta: Meta, fd: c_int, data: *const u8, room: usize) -> c_int {
     quick_call(|| {
         descriptors::with(fd, |endpoint| {
+            let size = struct_size(&endpoint.topic, meta, room)?;
             // SAFETY: it is a struct of that size.
-            endpoint.publish(unsafe { bytes(data, struct_size(&endpoint.topic, meta, room)?, "data") }?).map(|()| 0)
+            endpoint.publish(unsafe { bytes(data, size, "data") }?, false).map(|()| 0)
         })
     })
 }
@@ -32,24 +34,25 @@ unsafe extern "C" fn orb_publish_within(meta: Meta, fd: c_int, data: *const u8, 
 unsafe extern "C" fn orb_copy_within(meta: Meta, fd: c_int, buffer: *mut u8, room: usize) -> c_int {
     quick_call(|| {
         descriptors::with(fd, |endpoint| {
+            let size = struct_size(&endpoint.topic, meta, room)?;
             // SAFETY: it is a struct of that size.
-            endpoint.copy(unsafe { bytes_mut(buffer, struct_size(&endpoint.topic, meta, room)?, "buffer") }?).map(|_| 0)
+            endpoint.copy(unsafe { bytes_mut(buffer, size, "buffer") }?, false).map(|_| 0)
         })
     })
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn orb_publish_multi(fd: c_int, data: *const u8, len: usize) -> isize {
+unsafe extern "C" fn orb_publish_structs(fd: c_int, data: *const u8, len: usize, has_biases: bool) -> isize {
     // SAFETY: it has that length.
-    let publish = || descriptors::with(fd, |endpoint| endpoint.publish(unsafe { bytes(data, len, "data") }?));
-    quick_call(|| publish().map(|()| len as isize))
+    let publish = |endpoint: &mut Endpoint| endpoint.publish(unsafe { bytes(data, len, "data") }?, has_biases);
+    quick_call(|| descriptors::with(fd, publish).map(|()| len as isize))
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn orb_copy_multi(fd: c_int, buffer: *mut u8, len: usize) -> isize {
+unsafe extern "C" fn orb_copy_structs(fd: c_int, buffer: *mut u8, len: usize, has_biases: bool) -> isize {
     // SAFETY: it has that length.
-    let copy = || descriptors::with(fd, |endpoint| endpoint.copy(unsafe { bytes_mut(buffer, len, "buffer") }?));
-    quick_call(|| copy().map(|copied| copied as isize))
+    let copy = |endpoint: &mut Endpoint| endpoint.copy(unsafe { bytes_mut(buffer, len, "buffer") }?, has_biases);
+    quick_call(|| descriptors::with(fd, copy).map(|copied| copied as isize))
 }
 
 #[unsafe(no_mangle)]

@@ -3,11 +3,12 @@
 use super::boundary::{bytes, bytes_mut, call, given, status, text};
 use crate::failure::{Failure, Result};
 use crate::format::{Conversion, Format};
-use crate::topic::{MOST_ALIGNMENT, is_bias};
+use crate::standard::STANDARD;
+use crate::topic::MOST_ALIGNMENT;
 use libc::{FILE, c_char, c_int};
 use orbus_host::schema::Scalar;
 use orbus_msg::c::in_struct;
-use std::ffi::CString;
+use std::ffi::{CStr, CString};
 use std::ops::Range;
 use std::ptr::NonNull;
 
@@ -22,6 +23,14 @@ fn places(format: &Format) -> (Vec<Range<usize>>, usize) {
     let places: Vec<_> = format.conversions.iter().map(place).collect();
     let end = places.last().map_or(0, |place| place.end);
     (places, end)
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn orb_format_with_biases(format: *const c_char) -> *const c_char {
+    // SAFETY: it is null or C text.
+    let given = (!format.is_null()).then(|| unsafe { CStr::from_ptr(format) });
+    let longer = STANDARD.iter().filter(|meta| meta.format() == given).find_map(|meta| meta.with_biases?.format());
+    longer.map_or(format, CStr::as_ptr)
 }
 
 /// Returns what `fprintf` does.
@@ -54,10 +63,7 @@ unsafe extern "C" fn orb_fprintf_within(
     call(|| {
         // SAFETY: it is C text.
         let (stream, format) = (given(stream, "stream")?, unsafe { text(format, "format") }?);
-        let mut format = Format::parse(&format);
-        if places(&format).1 > room {
-            format.conversions.retain(|conversion| !is_bias(conversion.path()));
-        }
+        let format = Format::parse(&format);
         let (places, size) = places(&format);
         if size > room {
             return Err(Failure::invalid(format!("the format describes {size} bytes, and the struct has {room}")));

@@ -79,7 +79,7 @@ fn any_message_has_a_struct() {
         values: heapless::Vec<u32, 1>,
     }
     let note = Note { timestamp: 1, text: "hi".try_into().unwrap(), grid: [[1, 2], [3, 4]], values: [7].into() };
-    let topic = Topic::from_definition(Definition::new("note", Note::SCHEMA), 32).unwrap();
+    let topic = Topic::from_definition(Definition::new("note", Note::SCHEMA), 32, false).unwrap();
     let (mut sample, mut structure) = ([0; Note::SIZE], [0; 32]);
     note.encode(&mut sample);
     topic.layout.unpack(&sample, &mut structure);

@@ -50,6 +50,12 @@ impl Rig {
     }
 }
 
+fn runs(compiler: &str, source: &str) {
+    let rig = Rig::new();
+    rig.compile_own(compiler, source, SHARED);
+    rig.start_program(&[]).succeeds();
+}
+
 /// Runs a test program as it is, and then under valgrind.
 fn passes(compiler: &str, source: &str, library: &str) {
     let (rig, other) = Rig::pair();
@@ -82,6 +88,17 @@ fn poll_epoll_and_loops_wait() {
 fn every_byte_travels_from_c_and_cpp() {
     passes(C, "tests/types.c", STATIC);
     passes(CPP, "tests/types.c", SHARED);
+    runs(&format!("{CPP} -O2 -D_FORTIFY_SOURCE=2"), "tests/types.c");
+}
+
+#[test]
+#[ignore = "needs the C library: cargo xtask test-c"]
+fn every_byte_travels_with_clang() {
+    if Command::new("clang").arg("--version").output().is_err() {
+        return eprintln!("skipped, as Clang is not installed");
+    }
+    runs("clang -std=gnu11 -x c", "tests/types.c");
+    runs("clang++ -std=c++11 -O2 -x c++", "tests/types.c");
 }
 
 #[derive(Message, Clone, Copy)]
