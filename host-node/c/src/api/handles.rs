@@ -84,7 +84,7 @@ unsafe extern "C" fn orb_advertise_within(
         }
         if let Some(size) = size {
             // SAFETY: it is a struct of that size.
-            endpoint.publish(unsafe { bytes(data, size, "data") }?)?;
+            endpoint.publish(unsafe { bytes(data, size, "data") }?, false)?;
         }
         let (taken, fd) = (endpoint.instance, open(meta, endpoint)?);
         info.map_or(Ok(()), |info| responder::start(fd, &info.into())).inspect_err(|_| _ = orb_close(fd))?;
@@ -132,7 +132,7 @@ extern "C" fn orb_close(fd: c_int) -> c_int {
 
 #[unsafe(no_mangle)]
 unsafe extern "C-unwind" fn orb_close_any(fd: c_int) -> c_int {
-    if descriptors::may_be_handle(fd) {
+    if descriptors::may_be_own_handle(fd) {
         let _ = shield(|| descriptors::release(fd));
     }
     // SAFETY: the program has asked for this.
