@@ -85,7 +85,7 @@ pub enum Refusal {
     Invalid = 2,
     #[error("the device tried and failed")]
     Failed = 3,
-    #[error("a link's --allow or --deny keeps requests for this topic from crossing")]
+    #[error("a link's --allow or --deny, or a gateway's rules, keep requests for this topic from crossing")]
     Denied = 4,
 }
 

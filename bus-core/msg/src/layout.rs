@@ -1,5 +1,6 @@
 //! A type as a file declares it, and the schema that it has on the bus.
 
+use orbus_core::schema::values::is_time_name;
 use orbus_core::schema::{Invalid, MAX_NESTING, MAX_SCHEMA, Scalar, Schema, SchemaWriter};
 use std::sync::Arc;
 
@@ -56,8 +57,8 @@ pub struct Field {
 impl Field {
     /// A field with no unit. A `u64` named `timestamp` or `timestamp_sample` is a time, as in a derived message.
     pub fn new(name: &str, ty: Type, length: Option<usize>) -> Self {
-        let ty = match (name, ty) {
-            ("timestamp" | "timestamp_sample", Type::Scalar(Scalar::U64)) => Type::Scalar(Scalar::Time),
+        let ty = match (is_time_name(name), ty) {
+            (true, Type::Scalar(Scalar::U64)) => Type::Scalar(Scalar::Time),
             (_, ty) => ty,
         };
         Self { name: name.into(), ty, length, unit: String::new(), doc: String::new() }

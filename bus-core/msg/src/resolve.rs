@@ -4,6 +4,7 @@ use crate::error::{Fault, Faults, quote};
 use crate::layout::{Field, LayoutError, Struct, Type, scalar_named};
 use crate::parse::{Draft, FieldLine, is_identifier, parse};
 use orbus_core::link::is_topic_name;
+use orbus_core::schema::values::is_time_name;
 use orbus_core::schema::{MAX_NESTING, Scalar};
 use orbus_core::{Retention, Settings};
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -76,10 +77,8 @@ impl Resolver<'_> {
     }
 
     fn field(&mut self, path: &Path, line: &FieldLine) -> Option<Field> {
-        let checked = self.type_of(line).and_then(|ty| match (line.name.as_str(), ty, line.length) {
-            ("timestamp" | "timestamp_sample", Some(ty), length)
-                if ty != Type::Scalar(Scalar::U64) || length.is_some() =>
-            {
+        let checked = self.type_of(line).and_then(|ty| match (is_time_name(&line.name), ty, line.length) {
+            (true, Some(ty), length) if ty != Type::Scalar(Scalar::U64) || length.is_some() => {
                 Err(format!("`{}` must be one uint64, of microseconds", line.name))
             }
             (_, ty, _) => Ok(ty),

@@ -4,6 +4,7 @@ use crate::layout::scalar_name;
 use crate::resolve::pascal_case;
 use orbus_core::Definition;
 use orbus_core::link::split_address;
+use orbus_core::schema::values::is_time_name;
 use orbus_core::schema::{FieldInfo, Kind, Scalar, Schema, Type};
 
 #[derive(Default)]
@@ -49,7 +50,7 @@ impl Printer {
                     notes.push(format!("an enum on the bus, which a .msg file cannot declare: {}", names.join(", ")));
                     break scalar_name(scalar).into();
                 }
-                Kind::Scalar(Scalar::Time) if !["timestamp", "timestamp_sample"].contains(&field.name()) => {
+                Kind::Scalar(Scalar::Time) if !is_time_name(field.name()) => {
                     notes.push("a time field".into());
                     break "uint64".into();
                 }

@@ -288,11 +288,16 @@ impl<'a> Feeds<'a> {
     fn wanted(&mut self) -> Result<BTreeSet<(String, u8)>, Error> {
         let mut wanted = BTreeSet::new();
         if self.selectors.is_empty() {
+            let (here, mut twins) = (self.bus.node_name()?, BTreeSet::new());
             self.bus.for_each_instance(|found| {
-                if found.origin.is_some() && !is_hidden(found.topic) && !found.topic.contains('/') {
+                let Some(origin) = found.origin.filter(|_| !is_hidden(found.topic)) else { return };
+                if origin != here || !found.topic.contains('/') {
                     wanted.insert((found.topic.to_owned(), found.instance));
+                    twins.insert(format!("{origin}/{}", found.topic));
                 }
             })?;
+            // A board's topic is here under its plain name too, but a gateway's only under its node's.
+            wanted.retain(|(topic, _)| !twins.contains(topic));
             return Ok(wanted);
         }
         let live = Live::on(self.bus)?;

@@ -2,7 +2,7 @@
 
 use crate::client::router;
 use crate::process::{Process, await_that};
-use crate::rig::{Computer, assert_crosses, await_subscribers, count, endpoint, next};
+use crate::rig::{Computer, assert_crosses, await_subscribers, count, endpoint, next, pair};
 use orbus_host::sensors::SENSOR_ACCEL;
 use orbus_host::{Error, Message, Topic};
 use rustix::process::Signal;
@@ -175,4 +175,13 @@ fn of_two_networks_between_two_buses_one_is_held_until_the_other_fails() {
     drop(first);
     second.iter().for_each(|gateway| gateway.stderr.await_text("up, to"));
     assert_crosses(&mut state, &mut seen, 3);
+}
+
+#[test]
+fn a_tool_that_takes_all_topics_takes_those_of_vehicles() {
+    let (rover, ground, _gateways) = pair("--export state", "--import *");
+    let (mut state, listener) = (rover.advertise("state"), ground.orbus("listen --json"));
+    await_subscribers(&state, 1);
+    state.publish(&count(7)).unwrap();
+    listener.stdout.await_text(r#""topic":"rover/state""#);
 }
