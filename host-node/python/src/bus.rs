@@ -4,6 +4,7 @@ use crate::arguments::{self, choice, interval_of, setting};
 use crate::errors::{About, Closed, UnknownTopic};
 use crate::inbox::Inbox;
 use crate::layout::Layout;
+use crate::process::Process;
 use crate::publisher::{Outlet, Publisher};
 use crate::request::{ask, device_info, request_of};
 use crate::sample::Sample;
@@ -23,6 +24,7 @@ use std::time::Duration;
 
 struct Open {
     bus: orbus_host::Bus,
+    process: Process,
     handles: Vec<Weak<dyn Close>>,
 }
 
@@ -80,7 +82,7 @@ impl Bus {
     }
 
     fn bus(&self) -> PyResult<orbus_host::Bus> {
-        self.with(|open| open.bus.clone())
+        self.with(|open| open.process.check().map(|()| open.bus.clone()))?
     }
 
     /// Has the handle closed with the bus.
@@ -112,7 +114,7 @@ impl Bus {
     #[pyo3(signature = (name=None))]
     fn new(py: Python, name: Option<PathBuf>) -> PyResult<Self> {
         let bus = py.detach(|| name.map_or_else(orbus_host::Bus::open, orbus_host::Bus::open_at)).about("the bus")?;
-        Ok(Self(Mutex::new(Some(Open { bus, handles: Vec::new() }))))
+        Ok(Self(Mutex::new(Some(Open { bus, process: Process::current(), handles: Vec::new() }))))
     }
 
     /// Subscribes to a topic of any type, which need not exist yet. This turns its publisher on.

@@ -10,6 +10,7 @@ mod errors;
 mod inbox;
 mod layout;
 mod loss;
+mod process;
 mod publisher;
 mod records;
 mod request;
@@ -24,4 +25,10 @@ mod _orbus {
     use crate::{
         bus::Bus, publisher::Publisher, request::Request, sample::Sample, subscriber::Subscriber, waiting::Wait,
     };
+    use pyo3::prelude::*;
+
+    #[pymodule_init]
+    fn init(module: &Bound<PyModule>) -> PyResult<()> {
+        crate::process::count_forks(module.py())
+    }
 }

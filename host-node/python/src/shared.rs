@@ -1,6 +1,7 @@
 //! A handle that any thread or task may use, wait on or close.
 
 use crate::errors::Closed;
+use crate::process::Process;
 use pyo3::prelude::*;
 use pyo3::sync::MutexExt;
 use std::future::poll_fn;
@@ -37,6 +38,8 @@ pub struct Shared<H> {
     bell: Waker,
     listeners: Arc<Bell>,
     has_company: AtomicBool,
+    /// Checked before the lock, which a thread that a forked child lacks may hold.
+    process: Process,
 }
 
 impl<H: Send> Shared<H> {
@@ -48,6 +51,7 @@ impl<H: Send> Shared<H> {
             bell: listeners.clone().into(),
             listeners,
             has_company: false.into(),
+            process: Process::current(),
         })
     }
 
@@ -61,6 +65,7 @@ impl<H: Send> Shared<H> {
 
     #[inline]
     pub fn with<R>(&self, py: Python, action: impl FnOnce(&mut H) -> PyResult<R>) -> PyResult<R> {
+        self.process.check()?;
         match self.lock(py).as_mut() {
             Some(handle) => action(handle),
             None => Err(Closed::new_err(format!("this handle on `{}` is closed", self.topic))),
@@ -79,6 +84,7 @@ impl<H: Send> Shared<H> {
 
     /// Waits with the handle unlocked. The task must keep its waker.
     pub async fn until<R>(&self, mut poll: impl FnMut(&mut H, &mut Context) -> Poll<R>) -> PyResult<R> {
+        self.process.check()?;
         self.has_company.store(true, Relaxed);
         let mut listener = None;
         poll_fn(|context| {
@@ -90,6 +96,15 @@ impl<H: Send> Shared<H> {
     }
 }
 
+impl<H> Drop for Shared<H> {
+    fn drop(&mut self) {
+        // The parent tells of its own losses.
+        if !self.process.is_current() {
+            std::mem::forget(self.handle.get_mut().unwrap_or_else(PoisonError::into_inner).take());
+        }
+    }
+}
+
 pub trait Close: Send + Sync {
     /// Drops the handle, and ends every wait on it.
     fn close(&self, py: Python);
@@ -97,6 +112,9 @@ pub trait Close: Send + Sync {
 
 impl<H: Send> Close for Shared<H> {
     fn close(&self, py: Python) {
+        if !self.process.is_current() {
+            return;
+        }
         let handle = self.lock(py).take();
         self.bell.wake_by_ref();
         drop(handle);
