@@ -145,7 +145,7 @@ impl Bus {
             subscriber.set_batch_latency(latency)?;
             subscriber.set_deadline(deadline).map(|()| subscriber)
         });
-        let inbox = Inbox::new(py, subscriber.about(topic)?, on_loss);
+        let inbox = Inbox::new(py, bus, subscriber.about(topic)?, on_loss);
         Ok(Subscriber { missed_in_all: inbox.missed_in_all.clone(), instance, inbox: self.adopt(topic, inbox)? })
     }
 

@@ -4,7 +4,7 @@ use crate::layout::Layout;
 use crate::loss::{Losses, OnLoss, Report};
 use crate::sample::Sample;
 use orbus_core::platform::{Block, Platform};
-use orbus_host::{Error, Linux, RawSubscriber};
+use orbus_host::{Bus, Error, Field, Linux, RawSubscriber};
 use pyo3::prelude::*;
 use std::sync::{Arc, OnceLock};
 use std::task::{Context, Poll};
@@ -28,6 +28,8 @@ pub struct Batch {
 
 pub struct Inbox {
     pub subscriber: RawSubscriber,
+    /// For its clock.
+    bus: Bus,
     ahead: Ahead,
     bytes: Vec<u8>,
     /// The type of the last sample read.
@@ -35,18 +37,19 @@ pub struct Inbox {
     /// Where that came from. While this is kept, no other block's schema can have the same address.
     block: <Linux as Platform>::Block,
     losses: Losses,
-    /// Samples that were read ahead, and that `latest` has passed over.
+    /// Samples that were read ahead, and then expired or were passed over by `latest`.
     passed_over: u64,
     /// Gets [`Inbox::missed`] when it ends.
     pub missed_in_all: Arc<OnceLock<u64>>,
 }
 
 impl Inbox {
-    pub fn new(py: Python, subscriber: RawSubscriber, on_loss: OnLoss) -> Self {
+    pub fn new(py: Python, bus: Bus, subscriber: RawSubscriber, on_loss: OnLoss) -> Self {
         let (layout, block) = (Layout::of(py, subscriber.schema().root()), subscriber.block().clone());
         let (losses, missed_in_all) = (Losses::new(on_loss), Arc::default());
         Self {
             subscriber,
+            bus,
             ahead: Ahead::Nothing,
             bytes: Vec::new(),
             layout,
@@ -83,15 +86,27 @@ impl Inbox {
         Ok(())
     }
 
+    /// The user may come back for the sample that was read ahead at any time.
+    #[cold]
+    fn keep_if_fresh(&mut self, py: Python) -> Result<(), Error> {
+        let expiry = u64::from(self.subscriber.settings().expiry);
+        if expiry == 0 || self.bus.now().saturating_sub(u64::decode(&self.bytes)) <= expiry {
+            self.ahead = Ahead::Sample;
+            return Ok(());
+        }
+        self.passed_over += 1;
+        self.read_ahead(py)
+    }
+
     /// Says whether there is a sample to take, unless a loss must be told first.
     #[inline]
     pub fn look(&mut self, py: Python) -> Result<Result<bool, Report>, Error> {
         match std::mem::replace(&mut self.ahead, Ahead::Nothing) {
             Ahead::Error(error) => return Err(*error),
             Ahead::Nothing => self.read_ahead(py)?,
-            Ahead::Sample => self.ahead = Ahead::Sample,
+            Ahead::Sample => self.keep_if_fresh(py)?,
         }
-        Ok(self.losses.due(self.subscriber.missed()).map_or(Ok(matches!(self.ahead, Ahead::Sample)), Err))
+        Ok(self.losses.due(self.missed()).map_or(Ok(matches!(self.ahead, Ahead::Sample)), Err))
     }
 
     /// The sample that [`Inbox::look`] has found.
@@ -127,27 +142,29 @@ impl Inbox {
     }
 
     pub fn latest(&mut self, py: Python) -> Result<Option<Sample>, Error> {
+        let before = self.missed();
         match std::mem::replace(&mut self.ahead, Ahead::Nothing) {
             Ahead::Error(error) => return Err(*error),
             Ahead::Sample => self.passed_over += u64::from(self.subscriber.check()),
             Ahead::Nothing => {}
         }
-        let before = self.subscriber.missed();
         let found = self.subscriber.latest(&mut self.bytes);
-        self.losses.excuse(self.subscriber.missed() - before);
+        self.losses.excuse(self.missed() - before);
         self.follow_type(py);
         Ok(found?.map(|_| self.take()))
     }
 
     pub fn poll_ready(&mut self, context: &mut Context) -> Poll<()> {
-        if matches!(self.ahead, Ahead::Nothing) { self.subscriber.poll_ready(context) } else { Poll::Ready(()) }
+        let is_ready = !matches!(self.ahead, Ahead::Nothing) || self.subscriber.poll_ready(context).is_ready();
+        // Samples that have all expired leave a loss, and nothing to take.
+        if is_ready || self.losses.is_due(self.missed()) { Poll::Ready(()) } else { Poll::Pending }
     }
 }
 
 impl Drop for Inbox {
     fn drop(&mut self) {
         let _ = self.missed_in_all.set(self.missed());
-        let Some(report) = self.losses.last(self.subscriber.missed()) else { return };
+        let Some(report) = self.losses.last(self.missed()) else { return };
         Python::try_attach(|py| {
             // A finalizer may run while an exception is on its way, and must leave that as it is.
             let raised = PyErr::take(py);

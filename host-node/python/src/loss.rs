@@ -28,6 +28,7 @@ pub struct Losses {
 /// A loss that the user is to learn of, once the subscriber is unlocked.
 pub struct Report {
     count: u64,
+    in_all: u64,
     raises: bool,
 }
 
@@ -41,34 +42,45 @@ impl Losses {
         self.told += count;
     }
 
-    /// What is to be told now, of `missed` in all.
+    /// Whether something is to be told now, of `missed` in all.
+    #[inline]
+    pub fn is_due(&self, missed: u64) -> bool {
+        self.is_untold(missed) && self.warned_at.is_none_or(|time| time.elapsed() >= BETWEEN_WARNINGS)
+    }
+
+    #[inline]
+    fn is_untold(&self, missed: u64) -> bool {
+        missed != self.told && self.policy != OnLoss::Ignore
+    }
+
+    /// What is to be told now.
     #[inline]
     pub fn due(&mut self, missed: u64) -> Option<Report> {
-        if missed == self.told || self.policy == OnLoss::Ignore {
-            return None;
-        }
-        if self.policy == OnLoss::Warn {
-            if self.warned_at.is_some_and(|time| time.elapsed() < BETWEEN_WARNINGS) {
-                return None;
-            }
-            self.warned_at = Some(Instant::now());
-        }
-        Some(Report { count: missed - std::mem::replace(&mut self.told, missed), raises: self.policy == OnLoss::Raise })
+        self.is_due(missed).then(|| self.report(missed, self.policy == OnLoss::Raise))
     }
 
     /// What is still untold when the subscriber ends.
-    pub fn last(&self, missed: u64) -> Option<Report> {
-        (missed != self.told && self.policy != OnLoss::Ignore)
-            .then(|| Report { count: missed - self.told, raises: false })
+    pub fn last(&mut self, missed: u64) -> Option<Report> {
+        self.is_untold(missed).then(|| self.report(missed, false))
+    }
+
+    #[cold]
+    fn report(&mut self, missed: u64, raises: bool) -> Report {
+        self.warned_at = (!raises).then(Instant::now);
+        Report { count: missed - std::mem::replace(&mut self.told, missed), in_all: missed, raises }
     }
 }
 
 impl Report {
     pub fn tell(self, py: Python, topic: &str) -> PyResult<()> {
         let plural = if self.count == 1 { "" } else { "s" };
-        let text = format!("missed {} sample{plural} of `{topic}`", self.count);
+        let mut text = format!("missed {} sample{plural} of `{topic}`", self.count);
         if self.raises {
             return Err(Missed::new_err((text, self.count)));
+        }
+        // The sum makes each warning differ, for the filter "once".
+        if self.in_all != self.count {
+            text += &format!(" ({} in all)", self.in_all);
         }
         // With no registry, Python does not hold back a warning for having shown the same words before.
         let category = py.get_type::<LossWarning>();

@@ -1,6 +1,9 @@
 """The backlog, and how loss is told."""
 
+import asyncio
+import contextlib
 import sys
+import time
 import warnings
 
 import orbus
@@ -48,7 +51,8 @@ def test_a_loss_that_was_held_back_is_told_while_it_waits(bus, publisher):
             subscriber.recv(PATIENCE)
 
 
-def test_a_plain_script_shows_equal_losses_each_time_and_at_its_exit(start):
+@pytest.mark.parametrize("options", [[], ["-Wonce"]])
+def test_a_plain_script_shows_equal_losses_each_time_and_at_its_exit(start, options):
     script = """if True:
         import orbus
         bus = orbus.Bus()
@@ -57,7 +61,8 @@ def test_a_plain_script_shows_equal_losses_each_time_and_at_its_exit(start):
             publisher.publish_batch([{}] * 4)
             subscriber.recv()
     """
-    assert start(sys.executable, "-c", script).communicate(timeout=PATIENCE)[1].count("missed 3 samples") == 2
+    errors = start(sys.executable, *options, "-c", script).communicate(timeout=PATIENCE)[1]
+    assert errors.count("missed 3 samples") == 2
 
 
 @pytest.mark.parametrize("read", [numbers, lambda subscriber: subscriber.recv_many()["number"].tolist()])
@@ -78,6 +83,28 @@ def test_a_batch_ends_before_a_gap(bus):
     with pytest.raises(orbus.Missed):
         subscriber.recv_many()
     assert subscriber.recv_many()["number"].tolist() == [3]
+
+
+def test_the_sample_after_a_gap_expires_like_any_other(bus):
+    publisher, subscriber = bus.advertise("count", COUNTER, expires=0.5), bus.subscribe("count", on_loss="raise")
+    publisher.publish_batch([{"number": 1, "timestamp": 1}, {"number": 2}])
+    with pytest.raises(orbus.Missed):
+        subscriber.try_recv()
+    time.sleep(0.6)
+    with contextlib.suppress(orbus.Missed):
+        assert subscriber.try_recv() is None
+    assert (subscriber.try_recv(), subscriber.missed) == (None, 2)
+
+
+def test_a_task_learns_of_a_loss_that_no_sample_follows(bus):
+    publisher, subscriber = bus.advertise("count", COUNTER, expires=0.5), bus.subscribe("count", on_loss="raise")
+
+    async def main():
+        asyncio.get_running_loop().call_later(0.02, publisher.publish, {"timestamp": 1})
+        await asyncio.wait_for(subscriber.recv_async(), PATIENCE)
+
+    with pytest.raises(orbus.Missed):
+        asyncio.run(main())
 
 
 def test_latest_repeats_and_counts_what_it_skips_without_a_warning(bus, publisher):
