@@ -193,7 +193,7 @@ impl Bus {
             }?;
             accept_requests.then(|| publisher.accept_requests()).transpose().map(|_| publisher)
         });
-        let (publisher, layout) = (publisher.about(topic)?, Layout::of(py, Schema::parsed_before(&schema).root()));
+        let (publisher, layout) = (publisher.about(topic)?, Layout::of(py, Schema::parsed_before(&schema)));
         let instance = publisher.instance();
         Ok(Publisher { outlet: self.adopt(topic, Outlet { publisher, bus })?, layout, instance, accept_requests })
     }

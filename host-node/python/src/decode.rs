@@ -8,7 +8,7 @@ use orbus_host::schema::Scalar;
 use orbus_host::schema::values::{c_text, in_use, integer};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
-use pyo3::types::PyList;
+use pyo3::types::{PyList, PyTuple};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -62,6 +62,7 @@ fn items<'py>(sample: &Bound<'py, Sample>, item: &Arc<Layout>, place: Range<usiz
 }
 
 fn members<'a>(py: Python, names: &'a Enum) -> PyResult<&'a Vec<Py<PyAny>>> {
-    let make = || py.import("orbus._records")?.call_method1("enum_members", (&names.variants,))?.extract();
+    let make =
+        || py.import("orbus._records")?.call_method1("enum_members", (PyTuple::new(py, &names.variants)?,))?.extract();
     names.members.get_or_try_init(py, make)
 }

@@ -45,7 +45,7 @@ pub struct Inbox {
 
 impl Inbox {
     pub fn new(py: Python, bus: Bus, subscriber: RawSubscriber, on_loss: OnLoss) -> Self {
-        let (layout, block) = (Layout::of(py, subscriber.schema().root()), subscriber.block().clone());
+        let (layout, block) = (Layout::of(py, subscriber.schema()), subscriber.block().clone());
         let (losses, missed_in_all) = (Losses::new(on_loss), Arc::default());
         Self {
             subscriber,
@@ -72,8 +72,7 @@ impl Inbox {
     #[inline]
     fn follow_type(&mut self, py: Python) {
         if self.has_moved() {
-            (self.layout, self.block) =
-                (Layout::of(py, self.subscriber.schema().root()), self.subscriber.block().clone());
+            (self.layout, self.block) = (Layout::of(py, self.subscriber.schema()), self.subscriber.block().clone());
         }
     }
 

@@ -3,7 +3,7 @@
 use numpy::{PyArrayDescr, PyArrayDescrMethods};
 use orbus_host::Field as _;
 use orbus_host::schema::values::{declared_fields, in_use, integer, range};
-use orbus_host::schema::{FieldInfo, Kind, Scalar, Type};
+use orbus_host::schema::{FieldInfo, Kind, Scalar, Schema, Type};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyDict, PyString, PyTuple};
@@ -20,6 +20,9 @@ pub struct Layout {
     /// Whether any bytes are a value of it.
     is_plain: bool,
     dtype: PyOnceLock<Py<PyArrayDescr>>,
+    /// With its index in [`Layout::parts_of`] that schema, this lets another process make it again.
+    pub schema: Arc<[u8]>,
+    pub index: usize,
 }
 
 pub enum Form {
@@ -56,7 +59,19 @@ pub struct Field {
 
 impl Layout {
     /// This runs no Python code, so it may be called with a handle locked.
-    pub fn of(py: Python, ty: Type) -> Arc<Self> {
+    pub fn of(py: Python, schema: Schema) -> Arc<Self> {
+        Self::part(py, &schema.as_bytes().into(), schema.root(), &mut Vec::new())
+    }
+
+    /// Those of all types in a schema.
+    pub fn parts_of(py: Python, schema: Schema) -> Vec<Arc<Self>> {
+        let mut parts = Vec::new();
+        Self::part(py, &schema.as_bytes().into(), schema.root(), &mut parts);
+        parts
+    }
+
+    fn part(py: Python, schema: &Arc<[u8]>, ty: Type, parts: &mut Vec<Arc<Self>>) -> Arc<Self> {
+        let mut inner = |ty| Self::part(py, schema, ty, parts);
         let mut blank = vec![0; ty.size()];
         let (form, is_plain) = match ty.kind() {
             Kind::Scalar(Scalar::Char) => (Form::Chars, true),
@@ -64,9 +79,9 @@ impl Layout {
             Kind::List(_, item) if matches!(item.kind(), Kind::Scalar(Scalar::Char)) => (Form::Text, false),
             Kind::Scalar(scalar) => (Form::Scalar(scalar), true),
             Kind::Text(_) => (Form::Text, false),
-            Kind::List(_, item) => (Form::List(Self::of(py, item)), false),
+            Kind::List(_, item) => (Form::List(inner(item)), false),
             Kind::Array(length, item) => {
-                let item = Self::of(py, item);
+                let item = inner(item);
                 blank = item.blank.repeat(length);
                 (Form::Array(item.clone()), item.is_plain)
             }
@@ -81,13 +96,17 @@ impl Layout {
                 (Form::Enum(names), false)
             }
             Kind::Struct(_) => {
-                let fields: Vec<_> = declared_fields(ty).into_iter().map(|field| Field::of(py, field)).collect();
+                let fields: Vec<_> =
+                    declared_fields(ty).into_iter().map(|field| Field::of(py, inner(field.ty), field)).collect();
                 fields.iter().for_each(|field| blank[field.place.clone()].copy_from_slice(&field.layout.blank));
                 let is_plain = fields.iter().all(|field| field.layout.is_plain);
                 (Form::Struct(fields), is_plain)
             }
         };
-        Arc::new(Self { form, blank, is_plain, dtype: PyOnceLock::new() })
+        let (schema, index) = (schema.clone(), parts.len());
+        let layout = Arc::new(Self { form, blank, is_plain, dtype: PyOnceLock::new(), schema, index });
+        parts.push(layout.clone());
+        layout
     }
 
     pub fn size(&self) -> usize {
@@ -167,9 +186,9 @@ impl Layout {
 }
 
 impl Field {
-    fn of(py: Python, field: FieldInfo) -> Self {
+    fn of(py: Python, layout: Arc<Layout>, field: FieldInfo) -> Self {
         let (name, place) = (PyString::intern(py, field.name()).unbind(), field.offset..field.offset + field.size);
-        Self { name, unit: field.unit().into(), place, layout: Layout::of(py, field.ty) }
+        Self { name, unit: field.unit().into(), place, layout }
     }
 }
 

@@ -64,7 +64,7 @@ pub async fn ask(
 
 fn info_layout(py: Python) -> Arc<Layout> {
     const LEN: usize = DeviceInfo::TYPE.schema_len(DeviceInfo::SIZE);
-    Layout::of(py, Schema::parsed_before(&const { DeviceInfo::TYPE.schema::<LEN>() }).root())
+    Layout::of(py, Schema::parsed_before(&const { DeviceInfo::TYPE.schema::<LEN>() }))
 }
 
 pub fn device_info(py: Python, reply: Vec<u8>) -> Result<Sample, Error> {

@@ -1,11 +1,12 @@
 //! One received sample, whose fields become Python's values only when they are read.
 
 use crate::decode::decode;
-use crate::layout::{Field, Layout};
+use crate::layout::{Field, Form, Layout};
 use numpy::PyUntypedArray;
-use pyo3::exceptions::{PyAttributeError, PyKeyError};
+use orbus_host::schema::{Invalid, Schema};
+use pyo3::exceptions::{PyAttributeError, PyKeyError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyList, PyString, PyTuple};
+use pyo3::types::{PyDict, PyList, PyString, PyTuple, PyType};
 use std::sync::Arc;
 
 /// A sample or a nested message, with its fields as attributes. It cannot be changed.
@@ -84,6 +85,25 @@ impl Sample {
     /// Its values as dicts, lists, numbers and strings.
     fn _asdict<'py>(this: &Bound<'py, Self>) -> PyResult<Bound<'py, PyDict>> {
         dict_of(this, plain)
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
+        let restore = py.get_type::<Self>().getattr("_restore")?;
+        (restore, (&*self.layout.schema, self.layout.index, &self.bytes)).into_pyobject(py)
+    }
+
+    /// Makes a pickled sample again.
+    #[classmethod]
+    fn _restore(class: &Bound<PyType>, schema: &[u8], index: usize, bytes: &[u8]) -> PyResult<Self> {
+        // A device's description has no timestamp.
+        let is_schema = matches!(Schema::parse(schema), Ok(_) | Err(Invalid::NoTimestamp));
+        let parts = is_schema.then(|| Layout::parts_of(class.py(), Schema::parsed_before(schema)));
+        let layout = parts.into_iter().flatten().nth(index);
+        let layout = layout.filter(|layout| matches!(layout.form, Form::Struct(_)) && layout.size() == bytes.len());
+        Ok(Self {
+            layout: layout.ok_or_else(|| PyValueError::new_err("this is no pickled sample"))?,
+            bytes: bytes.into(),
+        })
     }
 
     fn __dir__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {

@@ -1,7 +1,12 @@
 """Forked children, and samples that go to other processes."""
 
+import copy
+import multiprocessing
+import pickle
 import sys
 
+import pytest
+from orbus import Array, Enum, Sample, Text, Unit, Vector
 from rig import PATIENCE
 
 FORK = """if True:
@@ -49,3 +54,33 @@ def test_a_forked_child_does_not_tell_its_parents_losses(start):
             os.wait()
     """
     assert start(sys.executable, "-c", script).communicate(timeout=PATIENCE)[1].count("missed 3 samples") == 1
+
+
+@pytest.fixture
+def sample(bus):
+    point = {"x": Unit("f32", "m"), "mode": Enum({"Idle": 3, "Run": 4})}
+    subscriber = bus.subscribe("route")
+    publisher = bus.advertise("route", {"name": Text(4), "pair": Array("u8", 2), "points": Vector(point, 2)})
+    publisher.publish(name="home", pair=b"ab", points=[{"x": 1.5, "mode": "Run"}])
+    return subscriber.try_recv()
+
+
+def test_a_sample_and_its_parts_go_to_another_process_and_back(sample):
+    sent = [sample, sample.points[0], sample.points[0].mode, sample._asdict()]
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        _, point, mode, _ = back = pool.apply_async(copy.deepcopy, [sent]).get(PATIENCE)
+    assert back == sent
+    assert (point._fields, point._units, point.mode.name, mode.name) == (("x", "mode"), {"x": "m"}, "Run", "Run")
+
+
+def test_a_devices_description_can_be_pickled(bus, board):
+    board()
+    info = bus.device_info("sensor_accel", timeout=PATIENCE)
+    assert pickle.loads(pickle.dumps(info)) == info
+
+
+def test_a_damaged_pickle_is_an_error(sample):
+    schema, index, data = sample.__reduce__()[1]
+    for damaged in [(schema[:-1], index, data), (schema, index + 1, data), (schema, 0, data[:8]), (schema, index, b"")]:
+        with pytest.raises(ValueError, match="no pickled sample"):
+            Sample._restore(*damaged)

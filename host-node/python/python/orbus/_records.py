@@ -2,6 +2,7 @@
 
 import dataclasses
 import enum
+import functools
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -25,11 +26,22 @@ class Topic(NamedTuple):
     state: State
 
 
-def enum_members(variants: list[tuple[str, int]]) -> list[int]:
+class _Variant(enum.IntEnum):
+    def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
+        # Another process cannot import its class, and so makes that again.
+        return _member, (tuple((name, int(member)) for name, member in type(self).__members__.items()), self._name_)
+
+
+def _member(variants: tuple[tuple[str, int], ...], name: str) -> int:
+    return enum_members(variants)[list(dict(variants)).index(name)]
+
+
+@functools.lru_cache(maxsize=256)
+def enum_members(variants: tuple[tuple[str, int], ...]) -> list[int]:
     """The members of an `IntEnum`, or plain numbers if Python reserves one of the names."""
     # Python gives a meaning of its own to names with an underscore first, and a peer has chosen these.
     named = [(name, value) for name, value in variants if not name.startswith("_")]
-    make: Any = enum.IntEnum
+    make: Any = _Variant
     try:
         members = make("Variant", named).__members__
     except (TypeError, ValueError):
