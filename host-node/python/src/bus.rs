@@ -29,6 +29,8 @@ struct Open {
 }
 
 /// This machine's bus: the one with this name or folder, or else that of `ORBUS_BUS`, or else the user's own.
+///
+/// With `existing=True` it is an error if no other program has made it.
 #[pyclass(frozen, module = "orbus")]
 pub struct Bus(Mutex<Option<Open>>);
 
@@ -111,9 +113,12 @@ impl Bus {
 #[allow(clippy::too_many_arguments, reason = "they are Python's keywords")]
 impl Bus {
     #[new]
-    #[pyo3(signature = (name=None))]
-    fn new(py: Python, name: Option<PathBuf>) -> PyResult<Self> {
-        let bus = py.detach(|| name.map_or_else(orbus_host::Bus::open, orbus_host::Bus::open_at)).about("the bus")?;
+    #[pyo3(signature = (name=None, *, existing=false))]
+    fn new(py: Python, name: Option<PathBuf>, existing: bool) -> PyResult<Self> {
+        let usual = || std::env::var_os("ORBUS_BUS").filter(|name| !name.is_empty()).unwrap_or("default".into());
+        let open = if existing { orbus_host::Bus::open_existing } else { orbus_host::Bus::open_at };
+        let name = name.map_or_else(usual, PathBuf::into_os_string);
+        let bus = py.detach(|| open(name)).about("the bus")?;
         Ok(Self(Mutex::new(Some(Open { bus, process: Process::current(), handles: Vec::new() }))))
     }
 

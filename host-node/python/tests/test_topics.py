@@ -170,3 +170,13 @@ def test_a_wrong_definition_names_its_fault(bus, fields, error, message):
 def test_a_wrong_subscription_names_its_fault(bus, arguments, error, message):
     with pytest.raises(error, match=message):
         bus.subscribe(**{"topic": "count"} | arguments)
+
+
+def test_a_bus_that_must_exist_is_not_made(bus, tmp_path, monkeypatch):
+    assert orbus.Bus(existing=True).folder == orbus.Bus(bus.folder, existing=True).folder == bus.folder
+    absent = tmp_path / "absent"
+    monkeypatch.setenv("ORBUS_BUS", str(absent))
+    for name in [absent, None]:
+        with pytest.raises(orbus.Error, match="absent"):
+            orbus.Bus(name, existing=True)
+    assert not absent.exists()

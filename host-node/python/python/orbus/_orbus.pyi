@@ -17,7 +17,7 @@ _Batch: TypeAlias = NDArray[np.void]
 
 @final
 class Bus:
-    def __new__(cls, name: str | PathLike[str] | None = None) -> Self: ...
+    def __new__(cls, name: str | PathLike[str] | None = None, *, existing: bool = False) -> Self: ...
     def subscribe(
         self,
         topic: str,
