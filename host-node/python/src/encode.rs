@@ -9,7 +9,8 @@ use orbus_host::schema::Scalar;
 use orbus_host::schema::values::range;
 use pyo3::exceptions::{PyOverflowError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{PyByteArray, PyBytes, PyDict, PySequence, PyString};
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyByteArray, PyBytes, PyDict, PySequence, PyString, PyType};
 use pyo3::{PyTypeInfo, intern};
 
 /// Why a value cannot go into a sample.
@@ -64,12 +65,15 @@ pub fn encode(layout: &Layout, value: &Bound<PyAny>, bytes: &mut [u8]) -> Fit {
         Form::Scalar(Scalar::F32) => narrow(float(value)?)?.encode(bytes),
         Form::Scalar(scalar) => put_integer(whole(*scalar, value)?, bytes),
         Form::Enum(names) => put_integer(variant(names, value)?, bytes),
+        Form::Text | Form::List(_) | Form::Struct(_) if put_row(layout, value, bytes)? => {}
         Form::Chars => {
-            if text(value, bytes).map(|len| bytes[..len].contains(&0))? {
+            // A batch gives C text as bytes.
+            let text = value.cast::<PyBytes>().map_or_else(|_| utf8(value), |text| Ok(text.as_bytes()))?;
+            if put_text(text, bytes).map(|len| bytes[..len].contains(&0))? {
                 return Err(Misfit::new::<PyValueError>("is C text, which cannot hold a zero".into()));
             }
         }
-        Form::Text => (text(value, &mut bytes[LENGTH..])? as u16).encode(bytes),
+        Form::Text => (put_text(utf8(value)?, &mut bytes[LENGTH..])? as u16).encode(bytes),
         Form::Array(item) => drop(items(item, value, bytes, true)?),
         Form::List(item) => (items(item, value, &mut bytes[LENGTH..], false)? as u16).encode(bytes),
         Form::Struct(_) => {
@@ -156,9 +160,12 @@ fn variant(names: &Enum, value: &Bound<PyAny>) -> Fit<i128> {
     })
 }
 
+fn utf8<'a>(value: &'a Bound<PyAny>) -> Fit<&'a [u8]> {
+    Ok(value.cast::<PyString>().map_err(|_| Misfit::wrong_type("a str", value))?.to_str()?.as_bytes())
+}
+
 /// Fills `room`, and returns how many bytes the text has.
-fn text(value: &Bound<PyAny>, room: &mut [u8]) -> Fit<usize> {
-    let text = value.cast::<PyString>().map_err(|_| Misfit::wrong_type("a str", value))?.to_str()?.as_bytes();
+fn put_text(text: &[u8], room: &mut [u8]) -> Fit<usize> {
     if text.len() > room.len() {
         return Err(Misfit::new::<PyValueError>(format!("holds {} bytes of UTF-8, not {}", room.len(), text.len())));
     }
@@ -167,14 +174,20 @@ fn text(value: &Bound<PyAny>, room: &mut [u8]) -> Fit<usize> {
     Ok(text.len())
 }
 
-/// The value as a C-contiguous array, if it is an array or `bytes` whose items have this layout already.
+/// The value as a C-contiguous array, if it is an array or `bytes` whose items have this type already.
 pub fn packed<'py>(item: &Layout, value: &Bound<'py, PyAny>) -> PyResult<Option<Bound<'py, PyUntypedArray>>> {
     let (py, dtype) = (value.py(), item.dtype(value.py())?);
     let is_bytes = || value.is_instance_of::<PyBytes>() || value.is_instance_of::<PyByteArray>();
     // A subclass, such as a masked array, may mean something else than its bytes.
     let array = match value.cast_exact::<PyUntypedArray>() {
         Ok(array) if array.shape().get(1..) != Some(&dtype.shape()) => return Ok(None),
-        Ok(array) if !array.dtype().is_equiv_to(&dtype.base()) => return Ok(None),
+        Ok(array) if !array.dtype().is_equiv_to(&dtype.base()) => {
+            // Only byte order and offsets may differ, as they do after `numpy.concatenate`.
+            if !py.import("numpy")?.call_method1("can_cast", (array.dtype(), dtype.base(), "equiv"))?.is_truthy()? {
+                return Ok(None);
+            }
+            array.call_method1("astype", (dtype.base(), "C"))?
+        }
         Ok(array) if array.is_c_contiguous() => value.clone(),
         Ok(array) => array.call_method0(intern!(py, "copy"))?,
         Err(_) if matches!(item.form, Form::Scalar(Scalar::U8)) && is_bytes() => {
@@ -183,6 +196,24 @@ pub fn packed<'py>(item: &Layout, value: &Bound<'py, PyAny>) -> PyResult<Option<
         Err(_) => return Ok(None),
     };
     Ok(Some(array.cast_into()?))
+}
+
+/// Checks bytes that have come from NumPy as they are.
+#[inline]
+pub fn admit(layout: &Layout, bytes: &[u8]) -> Fit {
+    let complaint = "has a length beyond its capacity, text that is not UTF-8, or a value that its enum lacks";
+    if layout.admits(bytes) { Ok(()) } else { Err(Misfit::new::<PyValueError>(complaint.into())) }
+}
+
+/// Writes the value if it is a row of a batch, or a part of one, of this type. Returns whether it is.
+fn put_row(layout: &Layout, value: &Bound<PyAny>, bytes: &mut [u8]) -> Fit<bool> {
+    static ROW: PyOnceLock<Py<PyType>> = PyOnceLock::new();
+    if !value.is_exact_instance(ROW.import(value.py(), "numpy", "void")?) {
+        return Ok(false);
+    }
+    let Some(row) = packed(layout, &value.call_method1("reshape", (1,))?)? else { return Ok(false) };
+    copy_out(&row, bytes);
+    admit(layout, bytes).map(|()| true)
 }
 
 /// Fills `room`, and returns how many items there are.

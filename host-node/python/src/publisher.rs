@@ -1,7 +1,7 @@
 //! `orbus.Publisher`.
 
 use crate::arrays::copy_out;
-use crate::encode::{Misfit, encode, packed, set_fields};
+use crate::encode::{Misfit, admit, encode, packed, set_fields};
 use crate::errors::{About, Error};
 use crate::layout::Layout;
 use crate::request::Request;
@@ -10,7 +10,6 @@ use crate::waiting::{block_on, coroutine, timed_out};
 use crate::{arguments, records};
 use numpy::{PyArrayDescr, PyUntypedArrayMethods};
 use orbus_host::{Bus, Field, RawPublisher};
-use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use std::sync::Arc;
@@ -72,10 +71,10 @@ impl Publisher {
         if let Some(packed) = packed(&self.layout, samples)? {
             let mut bytes = vec![0; packed.shape()[0] * self.layout.size()];
             copy_out(&packed, &mut bytes);
-            let wrong = bytes.chunks_exact(self.layout.size()).position(|sample| !self.layout.admits(sample));
-            let Some(index) = wrong else { return Ok(bytes) };
-            let complaint = "has a length beyond its capacity, text that is not UTF-8, or a value that its enum lacks";
-            return Err(Misfit::new::<PyValueError>(complaint.into()).within(format_args!("[{index}]")));
+            for (index, sample) in bytes.chunks_exact(self.layout.size()).enumerate() {
+                admit(&self.layout, sample).map_err(|misfit| misfit.within(format_args!("[{index}]")))?;
+            }
+            return Ok(bytes);
         }
         let mut bytes = Vec::new();
         for (index, sample) in samples.try_iter()?.enumerate() {

@@ -151,3 +151,35 @@ def test_a_batch_that_rust_would_not_take_is_refused(bus, field, value):
     samples[field][1] = value
     with pytest.raises(ValueError, match=r"`all\[1\]` has a length beyond"):
         publisher.publish_batch(samples)
+
+
+@pytest.mark.parametrize(
+    "again",
+    [
+        lambda publisher, batch: publisher.publish(batch[0]),
+        lambda publisher, batch: publisher.publish(**{name: batch[0][name] for name in batch.dtype.names}),
+        lambda publisher, batch: publisher.publish_batch(np.concatenate([batch, batch])[:1]),
+        lambda publisher, batch: publisher.publish_batch(batch.astype(batch.dtype.newbyteorder(">"))),
+        lambda publisher, batch: publisher.publish_batch(batch[list(reversed(batch.dtype.names))]),
+    ],
+)
+def test_a_batch_can_be_published_again_after_numpy_has_rearranged_it(bus, again):
+    publisher, subscriber = bus.advertise("all", FIELDS), bus.subscribe("all")
+    publisher.publish(small=1, signed=-2, level=3, name="four", code="ab", pair=[5, 6], points=[{"x": 7}])
+    batch = subscriber.recv_many()
+    again(publisher, batch)
+    assert subscriber.try_recv_many().tobytes() == batch.tobytes()
+
+
+def test_an_array_is_matched_by_its_names_and_values_and_not_by_its_bytes(bus):
+    publisher = bus.advertise("pair", {"a": "u16", "b": "u16"})
+    subscriber = bus.subscribe("pair")
+    for order in "<>":
+        publisher.publish_batch(np.array([(1, 2, 3)], [("timestamp", "u8"), ("b", f"{order}u2"), ("a", f"{order}u2")]))
+        assert subscriber.try_recv()._asdict() == {"timestamp": 1, "a": 3, "b": 2}
+    with pytest.raises(TypeError, match="has no field 'c'"):
+        publisher.publish_batch(np.zeros(1, [("timestamp", "u8"), ("a", "u2"), ("c", "u2")]))
+
+    subscriber, grid = bus.subscribe("grid"), np.arange(6, dtype=">u2").reshape(3, 2).T
+    bus.advertise("grid", {"cells": Array(Array("u16", 3), 2)}).publish(cells=grid)
+    assert subscriber.try_recv().cells.tolist() == grid.tolist()
