@@ -1,7 +1,7 @@
 //! From Python's values to a sample's bytes. A value that does not fit its field is an error, and is never cut.
 
 use crate::arrays::copy_out;
-use crate::layout::{Enum, Form, LENGTH, Layout};
+use crate::layout::{Enum, Form, LARGE, LENGTH, Layout};
 use crate::sample::{Sample, dict_of};
 use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
 use orbus_host::Field;
@@ -76,12 +76,23 @@ pub fn encode(layout: &Layout, value: &Bound<PyAny>, bytes: &mut [u8]) -> Fit {
         Form::Text => (put_text(utf8(value)?, &mut bytes[LENGTH..])? as u16).encode(bytes),
         Form::Array(item) => drop(items(item, value, bytes, true)?),
         Form::List(item) => (items(item, value, &mut bytes[LENGTH..], false)? as u16).encode(bytes),
-        Form::Struct(_) => {
-            bytes.copy_from_slice(&layout.blank);
-            set_fields(layout, &fields_of(value)?, bytes)?;
-        }
+        Form::Struct(_) => put_struct(layout, &fields_of(value)?, bytes)?,
     }
     Ok(())
+}
+
+/// Writes these fields of a struct, and makes the others blank.
+pub fn put_struct(layout: &Layout, fields: &Bound<PyDict>, bytes: &mut [u8]) -> Fit {
+    if layout.size() < LARGE {
+        bytes.copy_from_slice(&layout.blank);
+    } else {
+        for field in layout.fields() {
+            if field.layout.size() < LARGE || !fields.contains(&field.name)? {
+                bytes[field.place.clone()].copy_from_slice(&field.layout.blank);
+            }
+        }
+    }
+    set_fields(layout, fields, bytes)
 }
 
 /// Writes these fields of a struct, and leaves the others.

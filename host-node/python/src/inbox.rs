@@ -76,8 +76,16 @@ impl Inbox {
         }
     }
 
+    #[inline(always)]
+    fn make_room(&mut self) {
+        if self.bytes.is_empty() {
+            self.bytes = self.layout.room();
+        }
+    }
+
     #[inline]
     fn read_ahead(&mut self, py: Python) -> Result<(), Error> {
+        self.make_room();
         if self.subscriber.try_recv(&mut self.bytes)?.is_some() {
             self.ahead = Ahead::Sample;
             self.follow_type(py);
@@ -97,15 +105,18 @@ impl Inbox {
         self.read_ahead(py)
     }
 
-    /// Says whether there is a sample to take, unless a loss must be told first.
-    #[inline]
-    pub fn look(&mut self, py: Python) -> Result<Result<bool, Report>, Error> {
+    /// Says whether there is a sample to take, unless a `loss` must be told first.
+    ///
+    /// As a part of the result, that would be copied with every sample, at a seventh of a receive's time.
+    #[inline(always)]
+    pub fn look(&mut self, py: Python, loss: &mut Option<Report>) -> Result<bool, Error> {
         match std::mem::replace(&mut self.ahead, Ahead::Nothing) {
             Ahead::Error(error) => return Err(*error),
             Ahead::Nothing => self.read_ahead(py)?,
             Ahead::Sample => self.keep_if_fresh(py)?,
         }
-        Ok(self.losses.due(self.missed()).map_or(Ok(matches!(self.ahead, Ahead::Sample)), Err))
+        *loss = self.losses.due(self.missed());
+        Ok(loss.is_none() && matches!(self.ahead, Ahead::Sample))
     }
 
     /// The sample that [`Inbox::look`] has found.
@@ -147,6 +158,7 @@ impl Inbox {
             Ahead::Sample => self.passed_over += u64::from(self.subscriber.check()),
             Ahead::Nothing => {}
         }
+        self.make_room();
         let found = self.subscriber.latest(&mut self.bytes);
         self.losses.excuse(self.missed() - before);
         self.follow_type(py);

@@ -8,10 +8,13 @@ use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyDict, PyString, PyTuple};
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 /// Text and vectors begin with their length.
 pub const LENGTH: usize = u16::SIZE;
+
+/// From this many bytes, filling a buffer twice costs more than keeping one.
+pub const LARGE: usize = 4096;
 
 pub struct Layout {
     pub form: Form,
@@ -23,6 +26,8 @@ pub struct Layout {
     /// With its index in [`Layout::parts_of`] that schema, this lets another process make it again.
     pub schema: Arc<[u8]>,
     pub index: usize,
+    /// It is never waited for, so a fork may leave it locked.
+    spare: Mutex<Vec<u8>>,
 }
 
 pub enum Form {
@@ -104,13 +109,41 @@ impl Layout {
             }
         };
         let (schema, index) = (schema.clone(), parts.len());
-        let layout = Arc::new(Self { form, blank, is_plain, dtype: PyOnceLock::new(), schema, index });
+        let layout =
+            Arc::new(Self { form, blank, is_plain, dtype: PyOnceLock::new(), schema, index, spare: Mutex::default() });
         parts.push(layout.clone());
         layout
     }
 
     pub fn size(&self) -> usize {
         self.blank.len()
+    }
+
+    /// Exchanges `bytes` with those that it keeps for the next large value. Either may be empty.
+    #[inline(always)]
+    pub fn swap_spare(&self, bytes: &mut Vec<u8>) {
+        // Out of line, as small samples are in a hurry.
+        #[cold]
+        #[inline(never)]
+        fn swap(spare: &Mutex<Vec<u8>>, bytes: &mut Vec<u8>) {
+            if let Ok(mut spare) = spare.try_lock() {
+                std::mem::swap(&mut *spare, bytes);
+            }
+        }
+        if self.size() >= LARGE {
+            swap(&self.spare, bytes);
+        }
+    }
+
+    /// Room for a value. It may hold an earlier one, which saves zeroing it.
+    #[inline(always)]
+    pub fn room(&self) -> Vec<u8> {
+        if self.size() < LARGE {
+            return Vec::with_capacity(self.size());
+        }
+        let mut bytes = Vec::new();
+        self.swap_spare(&mut bytes);
+        bytes
     }
 
     /// Whether it is a number or an array of them, however deep.

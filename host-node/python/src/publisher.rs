@@ -1,7 +1,7 @@
 //! `orbus.Publisher`.
 
 use crate::arrays::copy_out;
-use crate::encode::{Misfit, admit, encode, packed, set_fields};
+use crate::encode::{Misfit, admit, encode, packed, put_struct, set_fields};
 use crate::errors::{About, Error};
 use crate::layout::Layout;
 use crate::request::Request;
@@ -60,11 +60,24 @@ impl Publisher {
         })
     }
 
-    fn bytes_of(&self, sample: Option<&Bound<PyAny>>, fields: Option<&Bound<PyDict>>) -> Result<Vec<u8>, Misfit> {
-        let mut bytes = self.layout.blank.clone();
-        sample.map_or(Ok(()), |sample| encode(&self.layout, sample, &mut bytes))?;
-        fields.map_or(Ok(()), |fields| set_fields(&self.layout, fields, &mut bytes))?;
-        Ok(bytes)
+    /// Writes all of `bytes`, whatever they held.
+    fn put(
+        &self,
+        sample: Option<&Bound<PyAny>>,
+        fields: Option<&Bound<PyDict>>,
+        bytes: &mut [u8],
+    ) -> Result<(), Misfit> {
+        match (sample, fields) {
+            (Some(sample), fields) => {
+                encode(&self.layout, sample, bytes)?;
+                fields.map_or(Ok(()), |fields| set_fields(&self.layout, fields, bytes))
+            }
+            (None, Some(fields)) => put_struct(&self.layout, fields, bytes),
+            (None, None) => {
+                bytes.copy_from_slice(&self.layout.blank);
+                Ok(())
+            }
+        }
     }
 
     fn bytes_of_all(&self, samples: &Bound<PyAny>) -> Result<Vec<u8>, Misfit> {
@@ -78,9 +91,10 @@ impl Publisher {
         }
         let mut bytes = Vec::new();
         for (index, sample) in samples.try_iter()?.enumerate() {
-            bytes.extend(
-                self.bytes_of(Some(&sample?), None).map_err(|misfit| misfit.within(format_args!("[{index}]")))?,
-            );
+            let start = bytes.len();
+            bytes.resize(start + self.layout.size(), 0);
+            encode(&self.layout, &sample?, &mut bytes[start..])
+                .map_err(|misfit| misfit.within(format_args!("[{index}]")))?;
         }
         Ok(bytes)
     }
@@ -93,7 +107,10 @@ impl Publisher {
     /// Fields that are left out are zero, and a timestamp of zero becomes the present.
     #[pyo3(signature = (sample=None, /, **fields))]
     fn publish(&self, py: Python, sample: Option<&Bound<PyAny>>, fields: Option<&Bound<PyDict>>) -> PyResult<()> {
-        self.send(py, &mut self.bytes_of(sample, fields).map_err(|misfit| misfit.about(&self.outlet.topic))?)
+        let mut bytes = self.layout.room();
+        bytes.resize(self.layout.size(), 0);
+        self.put(sample, fields, &mut bytes).map_err(|misfit| misfit.about(&self.outlet.topic))?;
+        self.send(py, &mut bytes).map(|()| self.layout.swap_spare(&mut bytes))
     }
 
     /// Publishes a structured array, or any samples that `publish` takes, as one burst. If one is wrong, none goes.

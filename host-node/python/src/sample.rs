@@ -16,6 +16,13 @@ pub struct Sample {
     pub bytes: Vec<u8>,
 }
 
+impl Drop for Sample {
+    #[inline]
+    fn drop(&mut self) {
+        self.layout.swap_spare(&mut self.bytes);
+    }
+}
+
 #[inline]
 fn value<'py>(sample: &Bound<'py, Sample>, field: &Field) -> PyResult<Bound<'py, PyAny>> {
     decode(sample, &field.layout, field.place.clone())

@@ -40,20 +40,19 @@ fn batch_of(limit: usize) -> PyResult<impl Fn(Python, &mut Inbox) -> Batch + Cop
 }
 
 impl Subscriber {
-    #[inline]
+    #[inline(always)]
     fn try_take<T>(&self, py: Python, take: impl Fn(Python, &mut Inbox) -> T) -> PyResult<Option<T>> {
         loop {
-            let look = |inbox: &mut Inbox| {
-                Ok(inbox.look(py).about(&self.inbox.topic)?.map(|is_there| is_there.then(|| take(py, inbox))))
-            };
-            match self.inbox.with(py, look)? {
-                Ok(taken) => return Ok(taken),
-                Err(loss) => loss.tell(py, &self.inbox.topic)?,
-            }
+            let mut loss = None;
+            let taken = self
+                .inbox
+                .with(py, |inbox| Ok(inbox.look(py, &mut loss).about(&self.inbox.topic)?.then(|| take(py, inbox))));
+            let Some(loss) = loss else { return taken };
+            loss.tell(py, &self.inbox.topic)?;
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn take<T>(&self, py: Python, timeout: Duration, take: impl Fn(Python, &mut Inbox) -> T + Copy) -> PyResult<T> {
         block(py, timeout, || self.try_take(py, take), |time| self.sleep(py, time))?
             .ok_or_else(|| self.silence(py, timeout))

@@ -183,3 +183,18 @@ def test_an_array_is_matched_by_its_names_and_values_and_not_by_its_bytes(bus):
     subscriber, grid = bus.subscribe("grid"), np.arange(6, dtype=">u2").reshape(3, 2).T
     bus.advertise("grid", {"cells": Array(Array("u16", 3), 2)}).publish(cells=grid)
     assert subscriber.try_recv().cells.tolist() == grid.tolist()
+
+
+def test_a_large_sample_shares_nothing_with_those_before_it(bus):
+    publisher = bus.advertise("image", {"pixels": Array("u8", 8192), "tail": Vector("u8", 8192), "number": "u32"})
+    subscriber, ones = bus.subscribe("image"), np.ones(8192, "u1")
+    publisher.publish(pixels=ones * 2)
+    kept = subscriber.try_recv().pixels
+    for sample, fields in [(None, {}), ({}, {}), (None, {"tail": []}), ({"timestamp": 0}, {"number": 0})]:
+        publisher.publish(timestamp=1, pixels=ones, tail=ones, number=1)
+        assert subscriber.try_recv().pixels.all()
+        publisher.publish(sample, **fields)
+        batch = subscriber.try_recv_many()
+        assert batch["timestamp"][0] > 1
+        assert not any(batch.tobytes()[8:])
+    assert (kept == 2).all()
