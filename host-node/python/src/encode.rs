@@ -185,10 +185,13 @@ fn put_text(text: &[u8], room: &mut [u8]) -> Fit<usize> {
     Ok(text.len())
 }
 
+fn is_bytes(value: &Bound<PyAny>) -> bool {
+    value.is_instance_of::<PyBytes>() || value.is_instance_of::<PyByteArray>()
+}
+
 /// The value as a C-contiguous array, if it is an array or `bytes` whose items have this type already.
 pub fn packed<'py>(item: &Layout, value: &Bound<'py, PyAny>) -> PyResult<Option<Bound<'py, PyUntypedArray>>> {
     let (py, dtype) = (value.py(), item.dtype(value.py())?);
-    let is_bytes = || value.is_instance_of::<PyBytes>() || value.is_instance_of::<PyByteArray>();
     // A subclass, such as a masked array, may mean something else than its bytes.
     let array = match value.cast_exact::<PyUntypedArray>() {
         Ok(array) if array.shape().get(1..) != Some(&dtype.shape()) => return Ok(None),
@@ -201,7 +204,7 @@ pub fn packed<'py>(item: &Layout, value: &Bound<'py, PyAny>) -> PyResult<Option<
         }
         Ok(array) if array.is_c_contiguous() => value.clone(),
         Ok(array) => array.call_method0(intern!(py, "copy"))?,
-        Err(_) if matches!(item.form, Form::Scalar(Scalar::U8)) && is_bytes() => {
+        Err(_) if matches!(item.form, Form::Scalar(Scalar::U8)) && is_bytes(value) => {
             py.import(intern!(py, "numpy"))?.call_method1(intern!(py, "frombuffer"), (value, dtype))?
         }
         Err(_) => return Ok(None),
@@ -245,6 +248,10 @@ fn items(item: &Layout, value: &Bound<PyAny>, room: &mut [u8], is_exact: bool) -
         let is_sequence = value.is_instance_of::<PyUntypedArray>() || value.cast::<PySequence>().is_ok();
         if !is_sequence || value.is_instance_of::<PyString>() {
             return Err(Misfit::wrong_type("a sequence", value));
+        }
+        // Packed numbers would become one item for each byte.
+        if item.size() > 1 && is_bytes(value) {
+            return Err(Misfit::wrong_type("a sequence of its items", value));
         }
         count = check(value.len()?)?;
         for (index, bytes) in room.chunks_exact_mut(item.size()).take(count).enumerate() {

@@ -198,3 +198,9 @@ def test_a_large_sample_shares_nothing_with_those_before_it(bus):
         assert batch["timestamp"][0] > 1
         assert not any(batch.tobytes()[8:])
     assert (kept == 2).all()
+
+
+def test_packed_numbers_are_not_taken_for_a_list_of_bytes(bus):
+    publisher = bus.advertise("scan", {"ranges": Vector("f32", 16)})
+    with pytest.raises(TypeError, match="`scan.ranges` takes a sequence of its items, not bytes"):
+        publisher.publish(ranges=np.ones(2, "f4").tobytes())
