@@ -171,6 +171,13 @@ def test_a_batch_can_be_published_again_after_numpy_has_rearranged_it(bus, again
     assert subscriber.try_recv_many().tobytes() == batch.tobytes()
 
 
+def test_a_batch_can_be_saved_once_it_is_concatenated(bus, tmp_path):
+    subscriber = bus.subscribe("sensor_accel")
+    bus.advertise("sensor_accel").publish(timestamp=1, x=2, y=3, z=4, temperature=5)
+    np.save(tmp_path / "accel.npy", np.concatenate([subscriber.recv_many()]))
+    assert np.load(tmp_path / "accel.npy").tolist() == [(1, 2, 3, 4, 5)]
+
+
 def test_an_array_is_matched_by_its_names_and_values_and_not_by_its_bytes(bus):
     publisher = bus.advertise("pair", {"a": "u16", "b": "u16"})
     subscriber = bus.subscribe("pair")
