@@ -4,6 +4,7 @@ use crate::arguments::{self, choice, interval_of, setting};
 use crate::errors::{About, Closed, UnknownTopic};
 use crate::inbox::Inbox;
 use crate::layout::Layout;
+use crate::process::Process;
 use crate::publisher::{Outlet, Publisher};
 use crate::request::{ask, device_info, request_of};
 use crate::sample::Sample;
@@ -23,10 +24,13 @@ use std::time::Duration;
 
 struct Open {
     bus: orbus_host::Bus,
+    process: Process,
     handles: Vec<Weak<dyn Close>>,
 }
 
 /// This machine's bus: the one with this name or folder, or else that of `ORBUS_BUS`, or else the user's own.
+///
+/// With `existing=True` it is an error if no other program has made it.
 #[pyclass(frozen, module = "orbus")]
 pub struct Bus(Mutex<Option<Open>>);
 
@@ -80,7 +84,7 @@ impl Bus {
     }
 
     fn bus(&self) -> PyResult<orbus_host::Bus> {
-        self.with(|open| open.bus.clone())
+        self.with(|open| open.process.check().map(|()| open.bus.clone()))?
     }
 
     /// Has the handle closed with the bus.
@@ -109,10 +113,13 @@ impl Bus {
 #[allow(clippy::too_many_arguments, reason = "they are Python's keywords")]
 impl Bus {
     #[new]
-    #[pyo3(signature = (name=None))]
-    fn new(py: Python, name: Option<PathBuf>) -> PyResult<Self> {
-        let bus = py.detach(|| name.map_or_else(orbus_host::Bus::open, orbus_host::Bus::open_at)).about("the bus")?;
-        Ok(Self(Mutex::new(Some(Open { bus, handles: Vec::new() }))))
+    #[pyo3(signature = (name=None, *, existing=false))]
+    fn new(py: Python, name: Option<PathBuf>, existing: bool) -> PyResult<Self> {
+        let usual = || std::env::var_os("ORBUS_BUS").filter(|name| !name.is_empty()).unwrap_or("default".into());
+        let open = if existing { orbus_host::Bus::open_existing } else { orbus_host::Bus::open_at };
+        let name = name.map_or_else(usual, PathBuf::into_os_string);
+        let bus = py.detach(|| open(name)).about("the bus")?;
+        Ok(Self(Mutex::new(Some(Open { bus, process: Process::current(), handles: Vec::new() }))))
     }
 
     /// Subscribes to a topic of any type, which need not exist yet. This turns its publisher on.
@@ -143,7 +150,7 @@ impl Bus {
             subscriber.set_batch_latency(latency)?;
             subscriber.set_deadline(deadline).map(|()| subscriber)
         });
-        let inbox = Inbox::new(py, subscriber.about(topic)?, on_loss);
+        let inbox = Inbox::new(py, bus, subscriber.about(topic)?, on_loss);
         Ok(Subscriber { missed_in_all: inbox.missed_in_all.clone(), instance, inbox: self.adopt(topic, inbox)? })
     }
 
@@ -191,7 +198,7 @@ impl Bus {
             }?;
             accept_requests.then(|| publisher.accept_requests()).transpose().map(|_| publisher)
         });
-        let (publisher, layout) = (publisher.about(topic)?, Layout::of(py, Schema::parsed_before(&schema).root()));
+        let (publisher, layout) = (publisher.about(topic)?, Layout::of(py, Schema::parsed_before(&schema)));
         let instance = publisher.instance();
         Ok(Publisher { outlet: self.adopt(topic, Outlet { publisher, bus })?, layout, instance, accept_requests })
     }

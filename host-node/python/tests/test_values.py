@@ -151,3 +151,63 @@ def test_a_batch_that_rust_would_not_take_is_refused(bus, field, value):
     samples[field][1] = value
     with pytest.raises(ValueError, match=r"`all\[1\]` has a length beyond"):
         publisher.publish_batch(samples)
+
+
+@pytest.mark.parametrize(
+    "again",
+    [
+        lambda publisher, batch: publisher.publish(batch[0]),
+        lambda publisher, batch: publisher.publish(**{name: batch[0][name] for name in batch.dtype.names}),
+        lambda publisher, batch: publisher.publish_batch(np.concatenate([batch, batch])[:1]),
+        lambda publisher, batch: publisher.publish_batch(batch.astype(batch.dtype.newbyteorder(">"))),
+        lambda publisher, batch: publisher.publish_batch(batch[list(reversed(batch.dtype.names))]),
+    ],
+)
+def test_a_batch_can_be_published_again_after_numpy_has_rearranged_it(bus, again):
+    publisher, subscriber = bus.advertise("all", FIELDS), bus.subscribe("all")
+    publisher.publish(small=1, signed=-2, level=3, name="four", code="ab", pair=[5, 6], points=[{"x": 7}])
+    batch = subscriber.recv_many()
+    again(publisher, batch)
+    assert subscriber.try_recv_many().tobytes() == batch.tobytes()
+
+
+def test_a_batch_can_be_saved_once_it_is_concatenated(bus, tmp_path):
+    subscriber = bus.subscribe("sensor_accel")
+    bus.advertise("sensor_accel").publish(timestamp=1, x=2, y=3, z=4, temperature=5)
+    np.save(tmp_path / "accel.npy", np.concatenate([subscriber.recv_many()]))
+    assert np.load(tmp_path / "accel.npy").tolist() == [(1, 2, 3, 4, 5)]
+
+
+def test_an_array_is_matched_by_its_names_and_values_and_not_by_its_bytes(bus):
+    publisher = bus.advertise("pair", {"a": "u16", "b": "u16"})
+    subscriber = bus.subscribe("pair")
+    for order in "<>":
+        publisher.publish_batch(np.array([(1, 2, 3)], [("timestamp", "u8"), ("b", f"{order}u2"), ("a", f"{order}u2")]))
+        assert subscriber.try_recv()._asdict() == {"timestamp": 1, "a": 3, "b": 2}
+    with pytest.raises(TypeError, match="has no field 'c'"):
+        publisher.publish_batch(np.zeros(1, [("timestamp", "u8"), ("a", "u2"), ("c", "u2")]))
+
+    subscriber, grid = bus.subscribe("grid"), np.arange(6, dtype=">u2").reshape(3, 2).T
+    bus.advertise("grid", {"cells": Array(Array("u16", 3), 2)}).publish(cells=grid)
+    assert subscriber.try_recv().cells.tolist() == grid.tolist()
+
+
+def test_a_large_sample_shares_nothing_with_those_before_it(bus):
+    publisher = bus.advertise("image", {"pixels": Array("u8", 8192), "tail": Vector("u8", 8192), "number": "u32"})
+    subscriber, ones = bus.subscribe("image"), np.ones(8192, "u1")
+    publisher.publish(pixels=ones * 2)
+    kept = subscriber.try_recv().pixels
+    for sample, fields in [(None, {}), ({}, {}), (None, {"tail": []}), ({"timestamp": 0}, {"number": 0})]:
+        publisher.publish(timestamp=1, pixels=ones, tail=ones, number=1)
+        assert subscriber.try_recv().pixels.all()
+        publisher.publish(sample, **fields)
+        batch = subscriber.try_recv_many()
+        assert batch["timestamp"][0] > 1
+        assert not any(batch.tobytes()[8:])
+    assert (kept == 2).all()
+
+
+def test_packed_numbers_are_not_taken_for_a_list_of_bytes(bus):
+    publisher = bus.advertise("scan", {"ranges": Vector("f32", 16)})
+    with pytest.raises(TypeError, match="`scan.ranges` takes a sequence of its items, not bytes"):
+        publisher.publish(ranges=np.ones(2, "f4").tobytes())

@@ -17,7 +17,7 @@ _Batch: TypeAlias = NDArray[np.void]
 
 @final
 class Bus:
-    def __new__(cls, name: str | PathLike[str] | None = None) -> Self: ...
+    def __new__(cls, name: str | PathLike[str] | None = None, *, existing: bool = False) -> Self: ...
     def subscribe(
         self,
         topic: str,
@@ -85,6 +85,8 @@ class Sample:
     @property
     def _units(self) -> dict[str, str]: ...
     def _asdict(self) -> dict[str, Any]: ...
+    @classmethod
+    def _restore(cls, schema: bytes, index: int, bytes: bytes) -> Sample: ...
 
 @final
 class Subscriber:
