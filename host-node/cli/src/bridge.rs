@@ -1,14 +1,17 @@
 //! `orbus bridge`: runs links, each on a thread of its own so that none can stall another.
 
+mod log;
+
 use crate::stop;
 use anyhow::{Context, Result, bail};
 use orbus_host::Bus;
-use orbus_host::link::{Link, Log, Pattern, Rules, Spec};
+use orbus_host::link::{Link, Pattern, Rules, Spec};
 use tokio::sync::watch;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
 A PATTERN is [in:|out:][NODE/]TOPIC, with the wildcards * and ?. `in` is towards this machine.
+The log is standard error. RUST_LOG=warn leaves only trouble in it.
 
 Examples:
   orbus bridge serial:/dev/ttyUSB0@115200
@@ -36,11 +39,11 @@ impl Drop for StopsAll {
 }
 
 #[tokio::main(flavor = "current_thread")]
-async fn run_link(bus: &Bus, spec: &Spec, rules: &Rules, log: &Log, stop: StopsAll) -> Result<()> {
+async fn run_link(bus: &Bus, spec: &Spec, rules: &Rules, stop: StopsAll) -> Result<()> {
     let link = Link::new(bus, spec.clone(), rules.clone())?;
     let mut stopped = stop.0.subscribe();
     tokio::select! {
-        Err(error) = link.run(|event| log.line(format!("{spec}: {event}"))) => Err(error.into()),
+        Err(error) = link.run(|_| {}) => Err(error.into()),
         _ = stopped.wait_for(|is_stopped| *is_stopped) => Ok(()),
     }
 }
@@ -51,18 +54,21 @@ pub fn run(bus: &Bus, Args { links, allow, deny }: Args) -> Result<()> {
             bail!("{twin} and {link} give their peers the same name");
         }
     }
-    let (rules, log, stop) = (&Rules { allow, deny }, &Log::to(std::io::stderr())?, watch::Sender::new(false));
+    let _log = scopeguard::guard(log::start()?, |log| log.flush());
+    let (rules, stop) = (&Rules { allow, deny }, watch::Sender::new(false));
     let on_signal = StopsAll(stop.clone());
     stop::on_signal(&[], || drop(on_signal))?;
-    log.line(format!("bridging the bus {}", bus.folder().display()));
+    tracing::info!("bridging the bus {}", bus.folder().display());
     std::thread::scope(|scope| {
         let start = |spec| {
             let stop = StopsAll(stop.clone());
-            scope.spawn(move || run_link(bus, spec, rules, log, stop).with_context(|| spec.to_string()))
+            scope.spawn(move || run_link(bus, spec, rules, stop).with_context(|| spec.to_string()))
         };
         let threads: Vec<_> = links.iter().map(start).collect();
         threads
             .into_iter()
             .try_for_each(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-    })
+    })?;
+    tracing::info!("stopped: the links have left the bus");
+    Ok(())
 }

@@ -1,5 +1,6 @@
 //! Links whose frames a program moves itself, as over a network library.
 
+use super::event::logged;
 use super::port::Port;
 use super::reporter::Reporter;
 use super::run::{Connection, Driver};
@@ -19,7 +20,10 @@ pub trait Carrier: Send {
 }
 
 /// A link over a [`Carrier`]. Dropping it takes the peer's topics and demand off the bus.
-pub struct CarriedLink(Driver);
+pub struct CarriedLink {
+    name: String,
+    driver: Driver,
+}
 
 impl CarriedLink {
     /// Its reports have `name` as the link, and `silence` as the diagnosis while nothing is heard.
@@ -34,12 +38,15 @@ impl CarriedLink {
     ) -> Result<Self, Error> {
         let config = Config { peer: Some(peer), baud: None, is_large: true };
         let filter = Box::new(move |direction, _: &str, topic: &str| allows(direction, topic));
-        Driver::new(bus, config, filter, || Reporter::new(bus, name, Some(silence))).map(Self)
+        let driver = Driver::new(bus, config, filter, || Reporter::new(bus, name, Some(silence)))?;
+        Ok(Self { name: name.into(), driver })
     }
 
-    /// Runs the link on a tokio runtime with I/O, until the carrier ends. `notify` must not block.
-    pub async fn run(mut self, carrier: Box<dyn Carrier>, mut notify: impl FnMut(Event)) -> Result<(), PortError> {
-        self.0.carry(Connection::over(Port::Carried(carrier))?, &mut notify).await;
+    /// Runs the link on a tokio runtime with I/O, until the carrier ends.
+    ///
+    /// Each event goes to `tracing` and to `notify`, and neither may block.
+    pub async fn run(mut self, carrier: Box<dyn Carrier>, notify: impl FnMut(Event)) -> Result<(), PortError> {
+        self.driver.carry(Connection::over(Port::Carried(carrier))?, &mut logged(&self.name, notify)).await;
         Ok(())
     }
 }

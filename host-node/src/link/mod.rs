@@ -8,14 +8,17 @@
 //! # async fn bridge() -> Result<(), Box<dyn std::error::Error>> {
 //! let bus = Bus::open()?;
 //! let link = Link::new(&bus, "left=serial:/dev/ttyUSB0".parse()?, Rules::default())?;
-//! let Err(unusable) = link.run(|event| eprintln!("{event}")).await;
+//! let Err(unusable) = link.run(|_event| {}).await;
 //! # Err(unusable.into())
 //! # }
 //! ```
+//!
+//! Links log through `tracing`, with the target `orbus_host::link` and the field `link`.
 
 mod allowance;
 mod carrier;
 mod console;
+mod event;
 mod log;
 mod port;
 mod report;
@@ -32,6 +35,7 @@ mod timer;
 
 pub use allowance::{LINK_BUDGET, MAX_CHANNELS};
 pub use carrier::{CarriedLink, Carrier};
+pub use event::Event;
 pub use log::Log;
 pub use orbus_bridge::{Counters, Direction};
 pub use orbus_core::link::MAX_LINKS;
@@ -39,6 +43,6 @@ pub use port::PortError;
 pub use report::{Condition, RefusedTopic, Report, reports};
 pub use rpmsg::RpmsgError;
 pub use rules::{Pattern, Rules};
-pub use run::{Event, Link, MAX_FLUSH};
+pub use run::{Link, MAX_FLUSH};
 pub use spec::{Address, DEFAULT_BAUD, Spec, SyntaxError};
 pub use stop::on_signal;

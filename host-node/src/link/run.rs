@@ -2,15 +2,15 @@
 
 use super::allowance::{Allowance, Filter};
 use super::console::Console;
+use super::event::logged;
 use super::port::Port;
 use super::reporter::Reporter;
 use super::suspend::SuspendWatch;
 use super::timer::Timer;
-use super::{Address, Condition, PortError, RefusedTopic, Report, Rules, Spec};
+use super::{Address, Event, PortError, Rules, Spec};
 use crate::{Bus, Error, Linux, NodeName, heapless};
 use orbus_bridge::{ByteLink, Config, Resources};
 use std::convert::Infallible;
-use std::fmt;
 use std::future::poll_fn;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::task::{Context, Poll, ready};
@@ -33,40 +33,9 @@ pub const MAX_FLUSH: usize = TURN + Allowance::MAX_BODY as usize;
 const SILENT_CORE: &str =
     "the core has announced its channel but does not answer: check that it is not halted, and that its doorbell rings";
 
-/// Something that is worth a line in a log. Its `Display` is safe for a terminal.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub enum Event<'a> {
-    /// The link has come up, or has a new reason for being down.
-    Condition(&'a Report),
-    /// The session has ended though the port is open.
-    Lost,
-    /// This machine has been suspended, or the peer's clock has jumped.
-    ClockJump,
-    /// A topic is refused.
-    Refused(&'a RefusedTopic),
-    /// The link has met a limit or a failure.
-    Problem(&'a str),
-    /// A line that the peer has printed between frames, as it came.
-    Text(&'a str),
-}
-
-impl fmt::Display for Event<'_> {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Condition(report) if report.condition == Condition::Up => write!(out, "up, to `{}`", report.peer),
-            Self::Condition(report) => out.write_str(&report.diagnosis),
-            Self::Lost => out.write_str("down: the peer has restarted or fallen silent"),
-            Self::ClockJump => out.write_str("a clock has jumped, as after a suspend: measuring it anew"),
-            Self::Refused(topic) => topic.fmt(out),
-            Self::Problem(problem) => out.write_str(problem),
-            Self::Text(line) => write!(out, "the peer prints {line:?}"),
-        }
-    }
-}
-
 /// One link of this machine's bus. Dropping it takes the peer's topics and demand off the bus.
 pub struct Link {
+    name: String,
     address: Address,
     driver: Driver,
 }
@@ -107,17 +76,19 @@ impl Link {
         let config = Config { peer: spec.peer.as_deref(), baud, is_large: true };
         let filter = Box::new(move |direction, peer: &str, topic: &str| rules.allows(direction, peer, topic));
         let silence = matches!(spec.address, Address::Rpmsg(_)).then_some(SILENT_CORE);
-        let driver = Driver::new(bus, config, filter, || Reporter::new(bus, &spec.to_string(), silence))?;
-        Ok(Self { address: spec.address, driver })
+        let name = spec.to_string();
+        let driver = Driver::new(bus, config, filter, || Reporter::new(bus, &name, silence))?;
+        Ok(Self { name, address: spec.address, driver })
     }
 
     /// Runs the link on a tokio runtime with I/O and time, and reopens its port whenever that has gone.
     ///
     /// It fails only at the start, if the port is [`PortError::Busy`] or [`PortError::NotSerial`].
-    /// `notify` must not block. A faulty driver can block the opening of a serial port, so a link
-    /// that must not be held up by another needs a thread of its own.
-    pub async fn run(self, mut notify: impl FnMut(Event)) -> Result<Infallible, PortError> {
-        let Self { address, mut driver } = self;
+    /// Each event goes to `tracing` and to `notify`, and neither may block. A faulty driver can block the opening
+    /// of a serial port, so a link that must not be held up by another needs a thread of its own.
+    pub async fn run(self, notify: impl FnMut(Event)) -> Result<Infallible, PortError> {
+        let Self { name, address, mut driver } = self;
+        let mut notify = logged(&name, notify);
         let (started, mut is_starting) = (Instant::now(), true);
         loop {
             let error = match Port::open(&address).await.and_then(Connection::over) {

@@ -1,7 +1,7 @@
 //! A process's modules, from their start to its end.
 
 use super::queue::QueueThread;
-use super::{Failure, Module, Modules, Queue, STOP_TIME, Setup, State};
+use super::{Failure, Module, Modules, Queue, STOP_TIME, Setup, State, log};
 use crate::{Bus, Error, Linux};
 use std::pin::pin;
 use std::sync::Arc;
@@ -57,10 +57,6 @@ pub struct Program {
     panics: (UnboundedSender<&'static str>, UnboundedReceiver<&'static str>),
 }
 
-fn log(module: &str, failure: &Failure) {
-    eprintln!("the module `{module}` has failed: {failure}");
-}
-
 impl Program {
     /// A program without modules.
     pub fn new(bus: &Bus) -> Self {
@@ -80,7 +76,7 @@ impl Program {
 
     /// Adds a module, and its queue if that is new. It fails if any process on this bus has a module of that name.
     ///
-    /// Its failures go to standard error, unless the setup has an [`on_failure`](Setup::on_failure).
+    /// Its failures are [logged](super), unless the setup has an [`on_failure`](Setup::on_failure).
     pub fn add<M>(&mut self, setup: Setup<M>, devices: M::Devices) -> Result<&mut Self, ProgramError>
     where
         M: Module<Linux, Devices: Send> + 'static,
@@ -88,7 +84,7 @@ impl Program {
         let (modules, mut has_begun, panics) =
             (self.modules.clone(), self.has_begun.subscribe(), self.panics.0.clone());
         let (thread, name) = (self.thread_of(setup.name(), setup.queue())?, setup.name());
-        let setup = if setup.logs_failures() { setup } else { setup.on_failure(log) }.on(thread.granted);
+        let setup = if setup.logs_failures() { setup } else { setup.on_failure(log::failure) }.on(thread.granted);
         let (tell, told) = sync_channel(1);
         thread.send(move |bus| {
             let bus = bus.clone();

@@ -1,7 +1,7 @@
 //! A work queue: a thread whose modules take turns.
 #![allow(unsafe_code)]
 
-use super::{ProgramError, Queue};
+use super::{ProgramError, Queue, log};
 use crate::Bus;
 use std::io;
 use std::sync::mpsc::sync_channel;
@@ -32,13 +32,12 @@ fn make_real_time(priority: u8) -> io::Result<()> {
 }
 
 /// Gives this thread the queue's priority, and returns the one that it has and the bus for its modules.
-fn take_priority(Queue { name, priority }: Queue, bus: Bus) -> Result<(u8, Bus), ProgramError> {
+fn take_priority(queue @ Queue { priority, .. }: Queue, bus: Bus) -> Result<(u8, Bus), ProgramError> {
     if priority == 0 {
         return Ok((0, bus));
     }
     if let Err(error) = make_real_time(priority) {
-        let remedy = "it needs CAP_SYS_NICE or `ulimit -r`";
-        eprintln!("the queue `{name}` runs at priority 0, as {priority} was refused ({error}): {remedy}");
+        log::refused_priority(queue, &error);
         return Ok((0, bus));
     }
     // A connection's own thread passes on wake-ups and times, and inherits the priority of whoever opens it.
