@@ -5,6 +5,7 @@ use orbus_core::Capacity;
 
 /// Which way a topic crosses a link.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub enum Direction {
     /// From the peer to this node.
     In,

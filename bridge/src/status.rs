@@ -6,6 +6,7 @@ use orbus_protocol::message::{Cause, VERSION};
 
 /// Whether a link works, and if not, what it hears.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[allow(missing_docs, reason = "each variant's message explains it")]
 pub enum LinkState {
     #[error("up")]
@@ -28,6 +29,7 @@ pub enum LinkState {
 
 /// Totals since the link was made.
 #[derive(Field, Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Counters {
     /// Bytes sent, with framing.
     pub bytes_out: u64,
@@ -49,6 +51,7 @@ pub struct Counters {
 
 /// The peer's clock against this node's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct ClockStatus {
     /// The peer's time minus this node's, in microseconds.
     pub offset: i64,
@@ -60,6 +63,7 @@ pub struct ClockStatus {
 
 /// A link at one moment.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct LinkStatus {
     /// Whether it works.
     pub state: LinkState,
@@ -79,6 +83,7 @@ pub struct LinkStatus {
 
 /// A topic that one end has refused.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Refused<'a> {
     /// Its name.
     pub topic: &'a str,

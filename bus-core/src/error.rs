@@ -7,6 +7,7 @@ use heapless::String;
 
 /// Why a call on the bus failed.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each variant's message explains its fields")]
 // With a whole word for its tag it is copied by words.
@@ -52,6 +53,7 @@ const _: () = assert!(size_of::<Error>() == 12, "firmware copies an error at eve
 
 /// The name that an error is about. Bare-metal firmware leaves it out, so that an [`Error`] takes three words there.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Subject(#[cfg(not(target_os = "none"))] TopicName);
 
 impl From<&str> for Subject {
@@ -75,6 +77,7 @@ impl Display for Subject {
 
 /// A [`Mismatch`] as an error holds it. It has that one's fields.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub enum HeldMismatch {
     /// In the arena of a static bus.
     Static(&'static Mismatch),
@@ -118,6 +121,7 @@ impl Display for HeldMismatch {
 
 /// Two definitions of one topic that differ.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[error(
     "`{topic}` is defined differently on `{existing}` and `{refused}`: field `{field}` {difference}; {}",
     remedy(*.difference)
@@ -145,6 +149,7 @@ fn remedy(difference: Difference) -> &'static str {
 
 /// A limit that was reached.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each variant's message explains it")]
 pub enum Capacity {

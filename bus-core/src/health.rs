@@ -7,6 +7,7 @@ use crate::{Error, fault};
 
 /// How an instance's samples fare on this node.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Health {
     /// The subscribers that this node serves: its own, and those that it sends the samples on to.
     pub served: u32,

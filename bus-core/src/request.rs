@@ -75,6 +75,7 @@ impl Request {
 
 /// Why an owner did not do what was asked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[allow(missing_docs, reason = "each variant's message explains it")]
 pub enum Refusal {
     #[error("the publisher does not support it")]

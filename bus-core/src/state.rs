@@ -8,6 +8,7 @@ use crate::{NodeName, Settings};
 
 /// What the subscribers of an instance want, over all nodes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Demand {
     /// How many there are.
     pub subscribers: u32,
@@ -43,6 +44,7 @@ impl Demand {
 
 /// The figures of uORB's `orb_state`, over all nodes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct State {
     /// How many publishers are alive and in reach.
     pub publishers: u32,

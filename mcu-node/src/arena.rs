@@ -32,7 +32,11 @@ impl Arena {
     pub fn check_room(&self, len: usize) -> Result<(), Capacity> {
         match self.used().saturating_add(len).saturating_sub(self.bytes.get().len()) {
             0 => Ok(()),
-            lacking => Err(Capacity::Arena { lacking: lacking.try_into().unwrap_or(u32::MAX) }),
+            lacking => {
+                #[cfg(feature = "defmt")]
+                crate::log::full_arena(lacking);
+                Err(Capacity::Arena { lacking: lacking.try_into().unwrap_or(u32::MAX) })
+            }
         }
     }
 

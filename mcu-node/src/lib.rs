@@ -15,6 +15,8 @@ pub mod imu;
 mod later;
 mod link;
 mod link_memory;
+#[cfg(feature = "defmt")]
+mod log;
 pub mod lsm6dso;
 mod masked;
 mod platform;

@@ -20,6 +20,8 @@ pub(crate) const REST_AFTER_ERROR: u64 = 1000;
 pub struct Link<M = Machine> {
     machine: RefCell<M>,
     clock: &'static dyn Clock,
+    #[cfg(feature = "defmt")]
+    log: RefCell<crate::log::LinkLog>,
 }
 
 /// Joins the bus to its peer over the two halves of a UART, for ever. It fails only if the link cannot be made.
@@ -34,7 +36,12 @@ impl<M: AsMut<FrameMachine>> Link<M> {
     #[inline(always)]
     pub(crate) fn around(bus: &Bus, machine: impl FnOnce(LinkMemory) -> Result<M, Error>) -> Result<Self, Error> {
         let platform = *bus.platform();
-        Ok(Self { clock: platform.clock()?, machine: RefCell::new(machine(LinkMemory(platform.arena()))?) })
+        Ok(Self {
+            clock: platform.clock()?,
+            machine: RefCell::new(machine(LinkMemory(platform.arena()))?),
+            #[cfg(feature = "defmt")]
+            log: RefCell::default(),
+        })
     }
 
     /// Inlined, this would leave the copies that it makes in the task and in its stack frame for ever.
@@ -48,6 +55,12 @@ impl<M: AsMut<FrameMachine>> Link<M> {
 
     /// The machine is never borrowed across an await, so only a call from within itself finds it taken.
     pub(crate) fn with<T>(&self, action: impl FnOnce(&mut M, u64) -> T) -> Option<T> {
+        #[cfg(feature = "defmt")]
+        let action = |machine: &mut M, now| {
+            let outcome = action(machine, now);
+            self.log.borrow_mut().update(machine.as_mut(), now);
+            outcome
+        };
         Some(action(&mut *self.machine.try_borrow_mut().ok()?, self.clock.now()))
     }
 

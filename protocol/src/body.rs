@@ -46,6 +46,7 @@ impl Header {
 
 /// Why a message could not be read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub enum Unreadable {
     /// It is the `Hello` of this other version.
     #[error("the peer speaks version {0} of the protocol, and this node version {VERSION}")]

@@ -180,6 +180,7 @@ pub enum Answer<'a> {
 
 /// Why an offer was refused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub enum Cause {
     Mismatch,
     Taken,

@@ -4,6 +4,7 @@ use crate::Message;
 
 /// Why a message did not pass.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[allow(missing_docs, reason = "each variant's message explains it")]
 pub enum Error {
     #[error("the host has not started the rings, or has reset them")]

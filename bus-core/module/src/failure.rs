@@ -7,6 +7,7 @@ const ELLIPSIS: &str = "…";
 
 /// A message of up to 200 bytes. `?` makes one of any error.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Failure(String<200>);
 
 impl Failure {

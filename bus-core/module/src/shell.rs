@@ -18,6 +18,7 @@ const MAX_REPLY: usize = 1 << 20;
 
 /// Why a command did not succeed.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[allow(missing_docs, reason = "each variant's message explains it")]
 pub enum ShellError {
     #[error("{0}")]

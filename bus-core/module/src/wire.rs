@@ -59,6 +59,7 @@ pub struct PageHead {
 
 /// Where a module is in its life.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Field)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub enum State {
     /// It has never run, or has ended well.
     Stopped,
@@ -72,6 +73,7 @@ pub enum State {
 
 /// What a program tells of a module without waiting for its queue. The figures are of its latest start.
 #[derive(Clone, Debug, PartialEq, Eq, Field)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Summary {
     /// Its name.
     pub name: String<MAX_NAME>,

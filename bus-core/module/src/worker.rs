@@ -102,6 +102,10 @@ impl<P: Platform, M: Module<P>> Worker<'_, P, M> {
                     None => Err(failure),
                 },
             };
+            #[cfg(feature = "defmt")]
+            if let Err(failure) = &outcome {
+                defmt::error!("the module `{=str}` has failed: {}", self.plan.name, defmt::Display2Format(failure));
+            }
             if let (Err(failure), Some(log)) = (&outcome, self.plan.on_failure) {
                 log(self.plan.name, failure);
             }

@@ -5,6 +5,7 @@ use super::{Kind, MAX_SAMPLE, MAX_SCHEMA, Scalar, Type};
 
 /// Why bytes are no schema.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[allow(missing_docs, reason = "each variant's message explains it")]
 pub enum Invalid {
     #[error("it is cut short or damaged, or nests more than 8 deep (MAX_NESTING)")]

@@ -6,6 +6,7 @@ use heapless::String;
 
 /// How a field of one definition differs from another's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[allow(missing_docs, reason = "each variant's message explains it")]
 pub enum Difference {
     #[error("is only in the first")]

@@ -5,6 +5,7 @@
 
 mod imu;
 
+use defmt_rtt as _;
 use embassy_executor::{Executor, Spawner};
 use embassy_rp::multicore::{Stack, spawn_core1};
 use embassy_rp::peripherals::UART0;
@@ -22,6 +23,8 @@ static CORE1_EXECUTOR: StaticCell<Executor> = StaticCell::new();
 bind_interrupts!(struct Interrupts {
     UART0_IRQ => BufferedInterruptHandler<UART0>;
 });
+
+defmt::timestamp!("{=u64:us}", embassy_time::Instant::now().as_micros());
 
 /// The usual system reset would restart only the core that has panicked.
 #[panic_handler]

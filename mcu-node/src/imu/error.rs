@@ -2,6 +2,7 @@
 
 /// Why the driver failed. `E` is the bus's error. Starting it again resets the chip.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub enum Error<E> {
     /// A transfer failed.

@@ -93,6 +93,8 @@ impl<C: Chip, P, D> Imu<C, P, D> {
 
     /// After an error the chip's state is unknown, so it is turned off and the next start resets it.
     async fn stop_on_error<T>(&mut self, result: Outcome<C, T>) -> Outcome<C, T> {
+        #[cfg(feature = "defmt")]
+        crate::log::driver_outcome(&result);
         if result.is_err() {
             // This may well fail too, and the first error is the one that explains why.
             let _ = self.power_down().await;
@@ -117,7 +119,10 @@ impl<C: Chip, P: Wait, D: DelayNs> Sensor for Imu<C, P, D> {
     }
 
     async fn stop(&mut self) -> Outcome<C> {
-        self.power_down().await
+        let result = self.power_down().await;
+        #[cfg(feature = "defmt")]
+        crate::log::driver_outcome(&result);
+        result
     }
 
     async fn wait(&mut self, _due: impl Future<Output = ()>) -> Outcome<C> {
@@ -129,6 +134,8 @@ impl<C: Chip, P: Wait, D: DelayNs> Sensor for Imu<C, P, D> {
             Either::First(Ok(())) => {}
             Either::First(Err(_)) => {
                 self.stream = None;
+                #[cfg(feature = "defmt")]
+                crate::log::driver_outcome(&Outcome::<C>::Err(Error::Pin));
                 return Err(Error::Pin);
             }
             // Only the chip can tell why, and a wait, which may be cancelled, must leave the bus alone.

@@ -4,6 +4,7 @@ use crate::{Definition, DeviceInfo, Message, Payload, Refusal, Request};
 
 /// How a sensor should run, for all subscribers of all its topics.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Plan {
     /// The interval that serves everyone, in microseconds. Run at the slowest rate that is at least that fast.
     pub interval: u32,

@@ -15,6 +15,7 @@ const RETRY_AFTER: [u64; 4] = [1_000, 10_000, 100_000, 500_000];
 
 /// Why [`run_sensor`] has ended. Its topics then have no publisher, which subscribers can see.
 #[derive(Debug, thiserror::Error)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub enum SensorError<E> {
     /// A topic could not be advertised or published.
     #[error(transparent)]
@@ -201,6 +202,8 @@ impl<'a, S: Sensor> Runner<'a, S> {
             };
             core::mem::replace(&mut self.topics.failure, Ok(()))?;
             let Err(error) = outcome else { return Ok(()) };
+            #[cfg(feature = "defmt")]
+            crate::log::sensor_failure(S::TOPICS, self.failures < RETRY_AFTER.len());
             let pause = RETRY_AFTER.get(self.failures).ok_or(SensorError::Device(error))?;
             self.failures += 1;
             sleep_until(self.clock, self.clock.now() + pause).await;

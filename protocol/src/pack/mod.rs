@@ -24,6 +24,7 @@ const RAW_BATCH: u8 = 0;
 
 /// The rows do not fit the output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[error("these samples need {needed} bytes; pack fewer at a time")]
 pub struct TooBig {
     /// The bytes that these rows need.
@@ -32,6 +33,7 @@ pub struct TooBig {
 
 /// The input ends early, or is not a batch of these columns.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[error("packed samples are cut short or do not match their columns")]
 pub struct Malformed;
 
