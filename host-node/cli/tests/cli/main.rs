@@ -3,6 +3,7 @@
 mod asking;
 mod c_library;
 mod demo;
+mod deploy;
 mod diagnoses;
 mod firmware;
 mod freezes;
@@ -10,7 +11,9 @@ mod generate;
 mod imu;
 mod input;
 mod listen;
+mod logging;
 mod messages;
+mod module_log;
 mod modules;
 mod msg;
 mod nodes;
