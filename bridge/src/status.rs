@@ -64,6 +64,7 @@ pub struct ClockStatus {
 /// A link at one moment.
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
 pub struct LinkStatus {
     /// Whether it works.
     pub state: LinkState,

@@ -20,6 +20,7 @@ const MAX_REPLY: usize = 1 << 20;
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[allow(missing_docs, reason = "each variant's message explains it")]
+#[non_exhaustive]
 pub enum ShellError {
     #[error("{0}")]
     Module(Failure),

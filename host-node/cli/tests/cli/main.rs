@@ -6,6 +6,7 @@ mod demo;
 mod deploy;
 mod diagnoses;
 mod firmware;
+mod formats;
 mod freezes;
 mod generate;
 mod imu;
