@@ -23,7 +23,7 @@ pub const MAX_CLIENTS: usize = 1024;
 const NAME_LOCKS: usize = 1024;
 
 const NODE_VARIABLE: &str = "ORBUS_NODE";
-const FILE: &str = ".control";
+pub const FILE: &str = ".control";
 const DRAFT: &str = ".control-";
 /// Marks a dead client's token until its death is announced, in case the one who found it dies too.
 const STRUCK: u32 = 1;
@@ -135,7 +135,6 @@ impl Control {
     pub fn open(folder: &Folder) -> Result<Self, Error> {
         let given = given_name(folder)?;
         if folder.open_file(FILE)?.is_none() {
-            folder.check_may_create()?;
             create(folder, given.as_deref())?;
         }
         let open = || folder.open_file(FILE)?.ok_or_else(|| folder.failure(Errno::NOENT, FILE));

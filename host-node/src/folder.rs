@@ -58,7 +58,6 @@ pub struct Folder {
     fd: OwnedFd,
     owner: Uid,
     is_shared: bool,
-    must_exist: bool,
 }
 
 fn absence(path: &Path) -> Error {
@@ -88,11 +87,18 @@ impl Folder {
         // Anyone can plant a link in /dev/shm, so a named bus must be a real folder of the user's own.
         let flags = OFlags::DIRECTORY | OFlags::CLOEXEC | if is_named { OFlags::NOFOLLOW } else { OFlags::empty() };
         let fd = fs::open(&path, flags, Mode::empty()).map_err(|errno| match created {
+            _ if errno == Errno::ACCESS && is_system => {
+                failure("permission denied (join the group `orbus`, and log in again)", &path)
+            }
             _ if errno != Errno::NOENT => fail(errno),
             Some(created) => fail(created.err().as_ref().and_then(Errno::from_io_error).unwrap_or(errno)),
             None if is_system => failure("the system bus is not set up, or not mounted in this container", &path),
             None => absence(&path),
         })?;
+        // An empty folder is no bus: a container's engine makes one where the source of a mount is missing.
+        if must_exist && fs::statat(&fd, crate::control::FILE, AtFlags::empty()).is_err_and(|errno| errno == Errno::NOENT) {
+            return Err(absence(&path));
+        }
         let stat = fs::fstat(&fd).map_err(fail)?;
         let (mode, owner) = (Mode::from_raw_mode(stat.st_mode), Uid::from_raw(stat.st_uid));
         let is_shared = mode.contains(Mode::SGID | Mode::WGRP);
@@ -102,12 +108,7 @@ impl Folder {
         if owner != geteuid() && (is_named || !(is_shared || geteuid().is_root())) {
             return Err(failure(format_args!("the bus belongs to user {} ({SHARE})", owner.as_raw()), &path));
         }
-        Ok(Self { path, fd, owner, is_shared, must_exist })
-    }
-
-    /// An empty folder is no bus: a container's engine makes one where the source of a mount is missing.
-    pub fn check_may_create(&self) -> Result<(), Error> {
-        if self.must_exist { Err(absence(&self.path)) } else { Ok(()) }
+        Ok(Self { path, fd, owner, is_shared })
     }
 
     pub fn path(&self) -> &Path {

@@ -1,7 +1,7 @@
 //! From a dict of fields to the schema that a Rust or C type with those fields has.
 
 use crate::arguments::choice;
-use orbus_host::schema::values::range;
+use orbus_host::schema::values::{is_time_name, range};
 use orbus_host::schema::{Invalid, MAX_NESTING, MAX_SCHEMA, Scalar, SchemaWriter};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
@@ -67,7 +67,7 @@ impl<'py> Definer<'_, 'py> {
             return Err(invalid(path, "dicts, arrays and vectors nest at most 8 deep (MAX_NESTING)"));
         }
         if let Ok(name) = ty.cast::<PyString>() {
-            let is_time = path.ends_with(".timestamp") || path.ends_with(".timestamp_sample");
+            let is_time = path.rsplit_once('.').is_some_and(|(_, field)| is_time_name(field));
             match scalar(path, name.to_str()?)? {
                 Scalar::U64 if is_time => self.writer.scalar(Scalar::Time),
                 Scalar::Time if path.ends_with(".timestamp_utc") => {

@@ -34,8 +34,10 @@ mod suspend;
 mod timer;
 
 pub use allowance::{LINK_BUDGET, MAX_CHANNELS};
+#[doc(hidden)]
 pub use carrier::{CarriedLink, Carrier};
 pub use event::Event;
+#[doc(hidden)]
 pub use log::Log;
 pub use orbus_bridge::{Counters, Direction};
 pub use orbus_core::link::MAX_LINKS;
@@ -43,6 +45,9 @@ pub use port::PortError;
 pub use report::{Condition, RefusedTopic, Report, reports};
 pub use rpmsg::RpmsgError;
 pub use rules::{Pattern, Rules};
-pub use run::{Link, MAX_FLUSH};
+pub use run::Link;
+#[doc(hidden)]
+pub use run::MAX_FLUSH;
 pub use spec::{Address, DEFAULT_BAUD, Spec, SyntaxError};
+#[doc(hidden)]
 pub use stop::on_signal;

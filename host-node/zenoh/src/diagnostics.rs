@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 use tracing::field::Field;
 use tracing::{Event, Level, Subscriber};
-use tracing_subscriber::filter::Targets;
+use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
 use tracing_subscriber::util::SubscriberInitExt;
 
@@ -84,5 +84,7 @@ pub fn forward_to(log: Log) {
     zenoh::try_init_log_from_env();
     let targets =
         Targets::new().with_default(Level::WARN).with_target("zenoh::net::runtime::orchestrator", Level::DEBUG);
+    // Each link writes its own lines, which must not be held back as repeats.
+    let targets = targets.with_target("orbus_host", LevelFilter::OFF);
     let _ = tracing_subscriber::registry().with(targets).with(Forwarder { log, said: Mutex::default() }).try_init();
 }
