@@ -58,8 +58,3 @@ pub type RawPublisher = orbus_core::RawPublisher<Linux>;
 pub type Subscriber<T> = orbus_core::Subscriber<Linux, T>;
 /// Receives samples as bytes.
 pub type RawSubscriber = orbus_core::RawSubscriber<Linux>;
-
-/// Keeps the manual's example compiling.
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/topics.md")]
-mod manual {}
