@@ -7,6 +7,7 @@ mod shell;
 mod survey;
 mod test_armv7;
 mod test_firmware;
+mod test_install;
 mod test_python;
 mod test_rpmsg;
 mod test_zenoh;
@@ -23,6 +24,7 @@ const TASKS: &[Task] = &[
     ("test-armv7", "Run the tests as 32-bit ARM Linux code under qemu-user", test_armv7::run),
     ("test-c", "Compile C and C++ programs against the C library, and run them", c::test),
     ("test-firmware", "Run two Cortex-M33 cores in QEMU against Linux, and build the other boards", test_firmware::run),
+    ("test-install", "Install and use HEAD as a user would, from git and from its packages", test_install::run),
     ("test-python", "Build the Python wheel, test it in a fresh environment, and lint all Python", test_python::run),
     ("test-rpmsg", "Run a bridge on Linux's RPMsg drivers, in User Mode Linux", test_rpmsg::run),
     ("test-survey", "Fly that survey, and read its MAVLink stream with pymavlink", survey::test),
