@@ -1,26 +1,15 @@
 //! Packages the root workspace, and builds its libraries and their docs from the archives.
 
-use super::contents::is_published;
+use super::crates::{Crate, select_members};
 use super::scratch::{Scratch, files, unpack};
 use crate::shell::{Result, Run, command};
 use std::fs;
 use std::path::{Path, PathBuf};
 
 /// Returns a folder of the unpacked archives, in which they stand in for the registry's crates.
-pub fn pack(scratch: &Scratch, source: &Path) -> Result<PathBuf> {
+pub fn pack(scratch: &Scratch, source: &Path, for_users: &[Crate]) -> Result<PathBuf> {
     let mut package = scratch.cargo(&["package", "--quiet", "--locked", "--no-verify", "--target-dir"]);
-    package.arg(scratch.path("archives")).current_dir(source);
-    let members = ["tree", "--locked", "--workspace", "--depth=0", "--prefix=none"];
-    let members = scratch.cargo(&members).current_dir(source).read()?;
-    for member in members.lines().filter(|line| !line.is_empty()) {
-        // As in `orbus-derive v0.1.0 (proc-macro) (/its/folder)`.
-        let parts = member.split_once(' ').zip(member.strip_suffix(')').and_then(|rest| rest.split_once(" (/")));
-        let ((name, _), (_, folder)) = parts.ok_or_else(|| format!("`cargo tree` has printed `{member}`"))?;
-        if is_published(&fs::read_to_string(format!("/{folder}/Cargo.toml"))?) {
-            package.args(["--package", name]);
-        }
-    }
-    package.run()?;
+    package.arg(scratch.path("archives")).args(select_members(for_users)).current_dir(source).run()?;
 
     let (crates, mut config) = (scratch.path("crates"), "[patch.crates-io]\n".to_owned());
     for archive in files(&scratch.path("archives/package"), "crate")? {

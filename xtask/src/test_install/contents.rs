@@ -1,5 +1,6 @@
-//! Checks the metadata and the list of files of every crate that is meant for users, in any workspace.
+//! Checks the metadata and the list of files of each package.
 
+use super::crates::Crate;
 use super::scratch::Scratch;
 use crate::shell::{Result, Run, command};
 use std::fs;
@@ -10,24 +11,13 @@ pub const LICENCES: [&str; 2] = ["LICENSE-APACHE", "LICENSE-MIT"];
 /// What comes before the path of a file that the compiler reads.
 const INCLUDES: [&str; 4] = ["#[path = \"", "include!(\"", "include_str!(\"", "include_bytes!(\""];
 
-/// Whether a manifest is that of a crate for users.
-pub fn is_published(manifest: &str) -> bool {
-    manifest.lines().any(|line| line == "[package]") && !manifest.lines().any(|line| line == "publish = false")
-}
-
-pub fn check(scratch: &Scratch, source: &Path) -> Result {
+pub fn check(scratch: &Scratch, source: &Path, crates: &[Crate]) -> Result {
     let mut faults = Vec::new();
-    for path in command("git", &["ls-files", "*/Cargo.toml"]).current_dir(source).read()?.lines() {
-        let manifest = fs::read_to_string(source.join(path))?;
-        if !is_published(&manifest) {
-            continue;
-        }
-        eprintln!("== the package of {path}");
-        let folder = source.join(path.trim_end_matches("/Cargo.toml"));
-        let list =
-            scratch.cargo(&["package", "--quiet", "--list", "--exclude-lockfile"]).current_dir(&folder).read()?;
-        let found = [metadata_faults(&manifest), file_faults(source, &folder, &list.lines().collect::<Vec<_>>())?];
-        faults.extend(found.concat().iter().map(|fault| format!("{path}: {fault}")));
+    for Crate { name, folder, manifest } in crates {
+        eprintln!("== the package of {name}");
+        let list = scratch.cargo(&["package", "--quiet", "--list", "--exclude-lockfile"]).current_dir(folder).read()?;
+        let found = [metadata_faults(manifest), file_faults(source, folder, &list.lines().collect::<Vec<_>>())?];
+        faults.extend(found.concat().iter().map(|fault| format!("{name}: {fault}")));
     }
     if faults.is_empty() { Ok(()) } else { Err(faults.join("\n").into()) }
 }
@@ -42,9 +32,8 @@ fn metadata_faults(manifest: &str) -> Vec<String> {
 }
 
 fn file_faults(source: &Path, folder: &Path, packaged: &[&str]) -> Result<Vec<String>> {
-    let for_c = command("git", &["ls-files", "include", "*.pc.in"]).current_dir(folder).read()?;
-    let own_for_c = for_c.lines().filter(|file| file.starts_with("include/") || !file.contains('/'));
-    let missing = own_for_c.chain(LICENCES).chain(["README.md"]).filter(|file| !packaged.contains(file));
+    let for_c = command("git", &["ls-files", "include", ":(glob)*.pc.in"]).current_dir(folder).read()?;
+    let missing = for_c.lines().chain(LICENCES).chain(["README.md"]).filter(|file| !packaged.contains(file));
     let mut faults: Vec<_> = missing.map(|file| format!("its package lacks {file}")).collect();
     for licence in LICENCES.iter().filter(|licence| packaged.contains(licence)) {
         if fs::read(folder.join(licence))? != fs::read(source.join(licence))? {

@@ -3,6 +3,7 @@
 mod archives;
 mod cli;
 mod contents;
+mod crates;
 mod examples;
 mod python;
 mod scratch;
@@ -20,14 +21,17 @@ pub fn run(arguments: &[String]) -> Result {
     let subject = format!("HEAD ({head}){}", if is_clean { "" } else { ", WITHOUT the uncommitted changes" });
     eprintln!("== This checks {subject}");
     check(&Scratch::new()?).map_err(|error| format!("{error}\nThis checked {subject}"))?;
-    eprintln!("== All installs from {subject}");
+    eprintln!("== Passed: {subject}");
     Ok(())
 }
 
 fn check(scratch: &Scratch) -> Result {
     let source = scratch.clone_head()?;
-    contents::check(scratch, &source)?;
-    let crates = archives::pack(scratch, &source)?;
+    let for_users = crates::for_users(&source)?;
+    // `cargo install --git` would take the build of another commit for fresh.
+    scratch.cargo(&["clean", "--quiet"]).args(crates::select_members(&for_users)).current_dir(&source).run()?;
+    contents::check(scratch, &source, &for_users)?;
+    let packages = archives::pack(scratch, &source, &for_users)?;
     let sdist = python::pack(scratch, &source)?;
     examples::build(scratch, &source)?;
     cli::from_git(scratch)?;
@@ -35,7 +39,7 @@ fn check(scratch: &Scratch) -> Result {
     // From here on, a path that leads out of a package finds nothing.
     let lock = std::fs::read(source.join("Cargo.lock"))?;
     std::fs::remove_dir_all(source)?;
-    cli::from_package(scratch, &crates.join("orbus-cli"))?;
-    archives::check_libraries(scratch, &crates, &lock)?;
+    cli::from_package(scratch, &packages.join("orbus-cli"))?;
+    archives::check_libraries(scratch, &packages, &lock)?;
     python::build_wheel(scratch, &sdist)
 }
