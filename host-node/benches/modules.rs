@@ -1,6 +1,6 @@
 //! Times modules beside plain tokio tasks. `cargo xtask bench modules` runs it.
 
-use orbus_host::module::{Arguments, Context, Failure, Module, Program, Queue, Setup, Shell, State, shell_topic};
+use orbus_host::module::{Arguments, Context, Failure, Module, Program, Setup, Shell, State, WorkQueue, shell_topic};
 use orbus_host::{Bus, Linux, Message, Topic};
 use std::time::{Duration, Instant};
 use tokio::sync::{broadcast, mpsc};
@@ -102,7 +102,7 @@ async fn tokio_lateness() -> f64 {
 fn main() {
     let folder = tempfile::tempdir().unwrap();
     let (bus, (tell, mut told)) = (Bus::open_at(folder.path().join("bus")).unwrap(), mpsc::unbounded_channel());
-    let (mut program, queue) = (Program::new(&bus), Queue::new("court", 0));
+    let (mut program, queue) = (Program::new(&bus), WorkQueue::new("court", 0));
     program.add(Setup::<Player>::new("wall").on(queue).started(""), tell.clone()).unwrap();
     program.add(Setup::<Player>::new("player").on(queue), tell).unwrap();
     let measure = async {

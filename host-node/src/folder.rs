@@ -96,7 +96,9 @@ impl Folder {
             None => absence(&path),
         })?;
         // An empty folder is no bus: a container's engine makes one where the source of a mount is missing.
-        if must_exist && fs::statat(&fd, crate::control::FILE, AtFlags::empty()).is_err_and(|errno| errno == Errno::NOENT) {
+        if must_exist
+            && fs::statat(&fd, crate::control::FILE, AtFlags::empty()).is_err_and(|errno| errno == Errno::NOENT)
+        {
             return Err(absence(&path));
         }
         let stat = fs::fstat(&fd).map_err(fail)?;

@@ -20,7 +20,7 @@ pub use context::Context;
 #[doc(no_inline)]
 pub use embassy_futures::select;
 pub use failure::Failure;
-pub use module::{MAX_NAME, Module, Queue, Setup};
+pub use module::{MAX_NAME, Module, Setup, WorkQueue};
 pub use orbus_core::Platform;
 pub use registry::{Modules, STOP_TIME};
 pub use shell::{Shell, ShellError};

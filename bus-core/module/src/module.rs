@@ -41,14 +41,14 @@ pub trait Module<P: Platform>: Sized {
 
 /// A work queue: one thread or executor, whose modules take turns.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Queue {
+pub struct WorkQueue {
     /// What `orbus module` calls it.
     pub name: &'static str,
     /// A higher one interrupts a lower one. On Linux, 0 is an ordinary thread and 1 to 99 are `SCHED_FIFO`.
     pub priority: u8,
 }
 
-impl Queue {
+impl WorkQueue {
     /// A queue with this name and priority.
     pub const fn new(name: &'static str, priority: u8) -> Self {
         Self { name, priority }
@@ -65,14 +65,14 @@ pub struct Setup<M> {
 #[derive(Clone, Copy)]
 pub(crate) struct Plan {
     pub name: &'static str,
-    pub queue: Option<Queue>,
+    pub queue: Option<WorkQueue>,
     pub first_start: Option<&'static str>,
     pub on_failure: Option<fn(&str, &Failure)>,
 }
 
 impl Plan {
-    pub fn queue(&self) -> Queue {
-        self.queue.unwrap_or(Queue::new(self.name, 0))
+    pub fn queue(&self) -> WorkQueue {
+        self.queue.unwrap_or(WorkQueue::new(self.name, 0))
     }
 }
 
@@ -84,7 +84,7 @@ impl<M> Setup<M> {
     }
 
     /// Puts it on a queue. In firmware this only describes the executor that its task is spawned on.
-    pub const fn on(mut self, queue: Queue) -> Self {
+    pub const fn on(mut self, queue: WorkQueue) -> Self {
         self.plan.queue = Some(queue);
         self
     }
@@ -107,7 +107,7 @@ impl<M> Setup<M> {
     }
 
     /// Its queue, unless it has one of its own.
-    pub const fn queue(&self) -> Option<Queue> {
+    pub const fn queue(&self) -> Option<WorkQueue> {
         self.plan.queue
     }
 

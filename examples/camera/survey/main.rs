@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use orbus_camera::simulated::Verdict;
 use orbus_camera::{CAMERA_CAPTURE, CameraCapture, feedback::Feedback, mission::Mission, telemetry::Telemetry};
-use orbus_host::module::{Program, Queue, Setup, Shell, State, shell_topic};
+use orbus_host::module::{Program, Setup, Shell, State, WorkQueue, shell_topic};
 use orbus_host::{Bus, Subscriber};
 use std::fs::File;
 use std::path::PathBuf;
@@ -19,7 +19,7 @@ use tool::Tool;
 const PATIENCE: Duration = Duration::from_secs(20);
 /// A geotag comes within this time of its picture.
 const SETTLE: Duration = Duration::from_millis(1500);
-const SHARED: Queue = Queue::new("survey", 0);
+const SHARED: WorkQueue = WorkQueue::new("survey", 0);
 
 /// Flies a simulated survey, and holds its geotags against the pictures.
 #[derive(Parser)]

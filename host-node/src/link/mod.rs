@@ -34,7 +34,6 @@ mod suspend;
 mod timer;
 
 pub use allowance::{LINK_BUDGET, MAX_CHANNELS};
-#[doc(hidden)]
 pub use carrier::{CarriedLink, Carrier};
 pub use event::Event;
 #[doc(hidden)]
@@ -45,9 +44,7 @@ pub use port::PortError;
 pub use report::{Condition, RefusedTopic, Report, reports};
 pub use rpmsg::RpmsgError;
 pub use rules::{Pattern, Rules};
-pub use run::Link;
-#[doc(hidden)]
-pub use run::MAX_FLUSH;
+pub use run::{Link, MAX_FLUSH};
 pub use spec::{Address, DEFAULT_BAUD, Spec, SyntaxError};
 #[doc(hidden)]
 pub use stop::on_signal;

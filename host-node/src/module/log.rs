@@ -1,6 +1,6 @@
 //! What a program says of its modules and queues.
 
-use super::{Failure, Queue};
+use super::{Failure, WorkQueue};
 use std::io::{self, Write};
 use tracing::subscriber::NoSubscriber;
 
@@ -19,7 +19,7 @@ pub fn failure(module: &str, failure: &Failure) {
     print_if_unheard(&text);
 }
 
-pub fn refused_priority(Queue { name, priority }: Queue, error: &io::Error) {
+pub fn refused_priority(WorkQueue { name, priority }: WorkQueue, error: &io::Error) {
     let remedy = "it needs CAP_SYS_NICE or `ulimit -r`";
     let text = format!("the queue `{name}` runs at priority 0, as {priority} was refused ({error}): {remedy}");
     tracing::warn!(target: TARGET, queue = name, "{text}");

@@ -1,7 +1,7 @@
 //! A process's modules, from their start to its end.
 
 use super::queue::QueueThread;
-use super::{Failure, Module, Modules, Queue, STOP_TIME, Setup, State, log};
+use super::{Failure, Module, Modules, STOP_TIME, Setup, State, WorkQueue, log};
 use crate::{Bus, Error, Linux};
 use std::pin::pin;
 use std::sync::Arc;
@@ -27,7 +27,7 @@ pub enum ProgramError {
     #[error("{0}")]
     Setup(Failure),
     #[error("the queue `{}` cannot have the priority {}: the highest is 99", .0.name, .0.priority)]
-    Priority(Queue),
+    Priority(WorkQueue),
     #[error("`{0}` names two queues: another priority, or a module's own thread, needs a name of its own")]
     QueueName(&'static str),
     #[error("the module `{0}` has panicked")]
@@ -52,7 +52,7 @@ pub struct Program {
     bus: Bus,
     modules: Arc<AllModules>,
     /// Each with the queue that was asked for, unless it is a module's own.
-    queues: Vec<(Option<Queue>, QueueThread)>,
+    queues: Vec<(Option<WorkQueue>, QueueThread)>,
     has_begun: watch::Sender<bool>,
     panics: (UnboundedSender<&'static str>, UnboundedReceiver<&'static str>),
 }
@@ -64,8 +64,8 @@ impl Program {
         Self { bus: bus.clone(), modules, queues: Vec::new(), has_begun, panics: unbounded_channel() }
     }
 
-    fn thread_of(&mut self, module: &'static str, shared: Option<Queue>) -> Result<&QueueThread, ProgramError> {
-        let queue = shared.unwrap_or(Queue::new(module, 0));
+    fn thread_of(&mut self, module: &'static str, shared: Option<WorkQueue>) -> Result<&QueueThread, ProgramError> {
+        let queue = shared.unwrap_or(WorkQueue::new(module, 0));
         let place = self.queues.iter().position(|(_, thread)| thread.granted.name == queue.name);
         if place.is_none() {
             self.queues.push((shared, QueueThread::start(queue, self.bus.clone())?));

@@ -1,7 +1,7 @@
 //! A work queue: a thread whose modules take turns.
 #![allow(unsafe_code)]
 
-use super::{ProgramError, Queue, log};
+use super::{ProgramError, WorkQueue, log};
 use crate::Bus;
 use std::io;
 use std::sync::mpsc::sync_channel;
@@ -16,7 +16,7 @@ type Errand = Box<dyn FnOnce(&Bus) + Send>;
 /// Dropping it ends the thread and its tasks, once the one that is running lets it.
 pub struct QueueThread {
     /// With the priority that the system has granted.
-    pub granted: Queue,
+    pub granted: WorkQueue,
     errands: UnboundedSender<Errand>,
 }
 
@@ -32,7 +32,7 @@ fn make_real_time(priority: u8) -> io::Result<()> {
 }
 
 /// Gives this thread the queue's priority, and returns the one that it has and the bus for its modules.
-fn take_priority(queue @ Queue { priority, .. }: Queue, bus: Bus) -> Result<(u8, Bus), ProgramError> {
+fn take_priority(queue @ WorkQueue { priority, .. }: WorkQueue, bus: Bus) -> Result<(u8, Bus), ProgramError> {
     if priority == 0 {
         return Ok((0, bus));
     }
@@ -45,7 +45,7 @@ fn take_priority(queue @ Queue { priority, .. }: Queue, bus: Bus) -> Result<(u8,
 }
 
 impl QueueThread {
-    pub fn start(queue: Queue, bus: Bus) -> Result<Self, ProgramError> {
+    pub fn start(queue: WorkQueue, bus: Bus) -> Result<Self, ProgramError> {
         if queue.priority > HIGHEST_PRIORITY {
             return Err(ProgramError::Priority(queue));
         }
@@ -62,7 +62,7 @@ impl QueueThread {
         };
         std::thread::Builder::new().name(queue.name.escape_debug().to_string()).spawn(work)?;
         let priority = told.recv().map_err(io::Error::other)??;
-        Ok(Self { granted: Queue { priority, ..queue }, errands })
+        Ok(Self { granted: WorkQueue { priority, ..queue }, errands })
     }
 
     pub fn send(&self, errand: impl FnOnce(&Bus) + Send + 'static) {

@@ -12,7 +12,7 @@ use crate::capture::{Capture, HotShoe};
 use crate::trigger::{Camera, Pin, Trigger};
 use crate::{PPS_CAPTURE, PpsCapture, RealTimeClock};
 use embedded_hal_async::digital::Wait;
-use orbus_module::{Modules, Queue, Setup};
+use orbus_module::{Modules, Setup, WorkQueue};
 use orbus_sim::{Node, VirtualClock, Wire};
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -28,7 +28,7 @@ pub const RTC_ERROR: u64 = 700_000;
 /// The cable to Linux, which flips one bit in 10,000.
 pub const NOISY_UART: Wire = Wire::uart(921_600).bit_error_rate(1e-4);
 
-const QUEUE: Queue = Queue::new("camera", 1);
+const QUEUE: WorkQueue = WorkQueue::new("camera", 1);
 
 /// The real-time clock of a simulated board.
 pub struct Calendar(pub &'static VirtualClock);

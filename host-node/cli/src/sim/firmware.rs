@@ -7,7 +7,7 @@ use anyhow::Result;
 use embassy_futures::select::{Either, select};
 use orbus_mcu::icm42688::Icm42688;
 use orbus_mcu::lsm6dso::Lsm6dso;
-use orbus_mcu::module::{Modules, Queue, Setup};
+use orbus_mcu::module::{Modules, Setup, WorkQueue};
 use orbus_mcu::{Bus, Clock, Field, Link, LinkConfig, Message, Sensor, SensorModule, Topic, sleep_until};
 use orbus_sim::imu::ImuModel;
 use rand::rngs::SmallRng;
@@ -111,7 +111,7 @@ async fn make_noise(bus: &Bus, clock: &dyn Clock) -> Result<Infallible> {
 }
 
 async fn run_as_imu(bus: &Bus, sensor: impl Sensor<Error: Display>) -> Result<Infallible> {
-    let setup = Setup::<SensorModule<_>>::new("imu").on(Queue::new("main", 0)).started("");
+    let setup = Setup::<SensorModule<_>>::new("imu").on(WorkQueue::new("main", 0)).started("");
     Ok(MODULES.add(bus, setup).map_err(anyhow::Error::msg)?.run(sensor).await)
 }
 

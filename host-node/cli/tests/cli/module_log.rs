@@ -3,7 +3,7 @@
 use crate::process::Process;
 use crate::rig::Rig;
 use orbus_host::Bus;
-use orbus_host::module::{Arguments, Context, Failure, Module, Platform, Program, Queue, Setup};
+use orbus_host::module::{Arguments, Context, Failure, Module, Platform, Program, Setup, WorkQueue};
 use rustix::process::{Resource, Rlimit, Signal, setrlimit};
 use rustix::thread::{CapabilitySet, CapabilitySets, set_capabilities};
 
@@ -34,7 +34,7 @@ fn be_the_program(has_subscriber: bool) {
     if has_subscriber {
         tracing_subscriber::fmt().without_time().with_writer(std::io::stderr).init();
     }
-    program.add(Setup::<Broken>::new("broken").on(Queue::new("fast", 50)).started(""), ()).unwrap();
+    program.add(Setup::<Broken>::new("broken").on(WorkQueue::new("fast", 50)).started(""), ()).unwrap();
     program.run().unwrap();
 }
 

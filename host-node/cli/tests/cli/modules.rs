@@ -5,14 +5,14 @@ mod probe;
 
 use crate::process::{PATIENCE, await_that};
 use crate::rig::Rig;
-use orbus_host::module::{Program, ProgramError, Queue, Setup};
+use orbus_host::module::{Program, ProgramError, Setup, WorkQueue};
 use orbus_host::sensors::SENSOR_ACCEL;
 use probe::{Hooks, INPUT, OUTPUT, Probe};
 use std::sync::mpsc;
 use std::thread::JoinHandle;
 use tokio::sync::oneshot;
 
-const SHARED: Queue = Queue::new("shared", 0);
+const SHARED: WorkQueue = WorkQueue::new("shared", 0);
 
 struct Running(oneshot::Sender<()>, JoinHandle<Result<(), ProgramError>>);
 
@@ -82,8 +82,14 @@ fn linux_modules_run_on_their_queues_and_stop_with_their_program() {
     let refusal = |program: &mut Program, setup| program.add::<Probe>(setup, Hooks::default()).err().unwrap();
     let twice = refusal(&mut Program::new(&rig.bus), Setup::new("a"));
     assert_eq!(twice.to_string(), "this node has a module `a` already");
-    assert!(matches!(refusal(&mut program, Setup::new("c").on(Queue::new("shared", 1))), ProgramError::QueueName(_)));
-    assert!(matches!(refusal(&mut program, Setup::new("c").on(Queue::new("alone", 0))), ProgramError::QueueName(_)));
+    assert!(matches!(
+        refusal(&mut program, Setup::new("c").on(WorkQueue::new("shared", 1))),
+        ProgramError::QueueName(_)
+    ));
+    assert!(matches!(
+        refusal(&mut program, Setup::new("c").on(WorkQueue::new("alone", 0))),
+        ProgramError::QueueName(_)
+    ));
 
     let (running, input) = (Running::start(program), rig.bus.advertise(INPUT).unwrap());
     let mut output = rig.bus.subscribe(OUTPUT).unwrap();

@@ -11,7 +11,7 @@ use mps2_an521::board::{self, Irq, Mailbox, Timer, shared_ram};
 use mps2_an521::messages::{LEDS, Leds, STATUS, Status};
 use mps2_an521::{health, runtime};
 use orbus_mcu::icm42688::Icm42688;
-use orbus_mcu::module::{Modules, Queue, Setup};
+use orbus_mcu::module::{Modules, Setup, WorkQueue};
 use orbus_mcu::rpmsg::{self, Doorbell, Remote, run_rpmsg_link};
 use orbus_mcu::{Bus, EmbassyClock, SensorModule, StaticBus};
 use orbus_sim::icm42688::Icm42688Model;
@@ -19,7 +19,7 @@ use orbus_sim::motion::Wobble;
 
 /// Far from core 0's, so that a time which a link failed to convert would show. Its microseconds pass 2^32 a second later.
 const CLOCK_START_SECONDS: u64 = 4294;
-const USUAL: Queue = Queue::new("usual", 0);
+const USUAL: WorkQueue = WorkQueue::new("usual", 0);
 
 static BUS: StaticBus<{ 48 << 10 }> = StaticBus::new();
 static DOORBELL: Doorbell = Doorbell::new();
