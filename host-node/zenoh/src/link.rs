@@ -13,7 +13,7 @@ use tokio::sync::oneshot;
 use zenoh::liveliness::LivelinessToken;
 
 const SILENCE: &str =
-    "the gateway does not answer: check that it has an --export or --accept for this node, and that the network is up";
+    "the gateway does not answer: it or the network has stopped, or it has no --export or --accept for this node";
 
 /// Dropping it ends the link, and waits until the peer's topics have left the bus.
 pub struct Running {

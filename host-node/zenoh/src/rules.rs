@@ -2,6 +2,7 @@
 
 use orbus_core::link::split_address;
 use orbus_host::link::{Direction, Pattern};
+use orbus_host::module::shell_topic_node;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Topics")]
@@ -42,6 +43,8 @@ impl Rules {
         let (node, topic) = split_address(name);
         let patterns = match (direction, node) {
             (_, Some(node)) if node != peer => return false,
+            // No list shows this topic, so a wildcard would let a peer stop drivers unbeknown to whoever wrote it.
+            _ if shell_topic_node(topic).is_some() => return false,
             (Direction::Out, None) => &self.export,
             (Direction::In, Some(_)) => &self.import,
             (Direction::Out, Some(_)) => &self.send,

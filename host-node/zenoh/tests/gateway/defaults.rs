@@ -47,7 +47,7 @@ fn without_rules_it_answers_nobody() {
     let (rover, ground, gateways) = pair("", "--import * --send *");
     let (state, motor) = (rover.advertise("state"), rover.subscribe("motor"));
     let _handles = (ground.subscribe("rover/state"), ground.advertise("rover/motor"));
-    gateways[1].stderr.await_text("check that it has an --export or --accept for this node");
+    gateways[1].stderr.await_text("it has no --export or --accept for this node");
     assert!(rover.links().is_empty() && state.demand().subscribers == 0 && !motor.has_publisher());
 }
 
@@ -77,6 +77,15 @@ fn only_what_is_named_crosses() {
     assert_eq!((motor.try_recv(), motor.has_publisher()), (Ok(None), false));
     assert_eq!((secret.demand().subscribers, spy.has_publisher()), (0, false));
     assert!(!rover.topics().contains(&"ground/news".into()) && !ground.topics().contains(&"alert".into()));
+}
+
+#[test]
+fn no_wildcard_lets_a_peer_command_modules() {
+    let (rover, ground, _gateways) = crate::rig::pair("--export * --accept *", "--import * --send *");
+    let _board = rover.board();
+    rover.await_topic("orbus-modules-sim");
+    assert_crosses(&mut rover.advertise("later"), &mut ground.subscribe("rover/later"), 1);
+    assert!(ground.topics().iter().all(|topic| !topic.contains("modules")), "{:?}", ground.topics());
 }
 
 #[test]
