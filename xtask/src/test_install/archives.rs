@@ -10,6 +10,10 @@ use std::path::{Path, PathBuf};
 pub fn pack(scratch: &Scratch, source: &Path, for_users: &[Crate]) -> Result<PathBuf> {
     let mut package = scratch.cargo(&["package", "--quiet", "--locked", "--no-verify", "--target-dir"]);
     package.arg(scratch.path("archives")).args(select_members(for_users)).current_dir(source).run()?;
+    // The gateway is not built, as Zenoh takes minutes. A lock file would need the other crates in a registry.
+    for apart in for_users.iter().filter(|one| !one.is_in_root_workspace()) {
+        scratch.cargo(&["package", "--quiet", "--no-verify", "--exclude-lockfile"]).current_dir(&apart.folder).run()?;
+    }
 
     let (crates, mut config) = (scratch.path("crates"), "[patch.crates-io]\n".to_owned());
     for archive in files(&scratch.path("archives/package"), "crate")? {
