@@ -114,7 +114,10 @@ pub fn run(bus: &Bus, args: Args) -> anyhow::Result<()> {
         return Ok(json_line(out, &reports.iter().map(|report| to_json(report, now)).collect::<Vec<_>>())?);
     }
     if reports.is_empty() {
-        note(format_args!("no links on the bus {}: `orbus bridge` and `orbus-zenoh` make them", bus.folder().display()));
+        note(format_args!(
+            "no links on the bus {}: `orbus bridge` and `orbus-zenoh` make them",
+            bus.folder().display()
+        ));
     }
     Ok(reports.iter().try_for_each(|report| print(out, report, now))?)
 }
