@@ -65,7 +65,7 @@ pub fn install_for_tests() -> Result<PathBuf> {
 
 /// The arguments go to the test's harness.
 pub fn test(arguments: &[String]) -> Result {
-    install_packages(&["g++", "valgrind"])?;
+    install_packages(&["clang", "g++", "valgrind"])?;
     let description = install_for_tests()?;
     ignored_cli_tests("c_library::")?.args(arguments).env("PKG_CONFIG_PATH", description).run()
 }

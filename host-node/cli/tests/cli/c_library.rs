@@ -94,9 +94,6 @@ fn every_byte_travels_from_c_and_cpp() {
 #[test]
 #[ignore = "needs the C library: cargo xtask test-c"]
 fn every_byte_travels_with_clang() {
-    if Command::new("clang").arg("--version").output().is_err() {
-        return eprintln!("skipped, as Clang is not installed");
-    }
     runs("clang -std=gnu11 -x c", "tests/types.c");
     runs("clang++ -std=c++11 -O2 -x c++", "tests/types.c");
 }
